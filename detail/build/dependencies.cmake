@@ -1,0 +1,47 @@
+# Defines plait::dependencies: the flags, CCCL and OpenMP as this machine has them.
+# The source tree and the installed package both include it, so an install holds no paths of the machine that made it.
+if(TARGET plait::dependencies)
+  return()
+endif()
+
+add_library(plait::dependencies INTERFACE IMPORTED GLOBAL)
+
+# A project may have enabled only CUDA, and CMake 3.25 does not know cuda_std_20.
+target_compile_features(plait::dependencies INTERFACE $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
+target_compile_options(plait::dependencies INTERFACE
+  $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20> $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda>)
+
+# Thrust, CUB and libcu++: from PLAIT_CCCL_DIR, else the CUDA toolkit, else a download.
+set(PLAIT_CCCL_DIR "" CACHE PATH "A CCCL checkout or include folder to use in place of the CUDA toolkit's")
+if(CMAKE_CXX_COMPILER_LOADED OR CMAKE_C_COMPILER_LOADED)
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+set(plait_toolkit_dirs ${CUDAToolkit_INCLUDE_DIRS} ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+if(NOT plait_toolkit_dirs AND NOT PLAIT_CCCL_DIR)
+  include(FetchContent)
+  message(STATUS "plait: no CUDA toolkit found; downloading the headers of CCCL 3.0.1 into the build folder")
+  FetchContent_Declare(plait_cccl GIT_REPOSITORY https://github.com/NVIDIA/cccl.git GIT_TAG v3.0.1 GIT_SHALLOW ON
+    SOURCE_SUBDIR headers-only)
+  FetchContent_MakeAvailable(plait_cccl)
+  set(PLAIT_CCCL_DIR ${plait_cccl_SOURCE_DIR})
+endif()
+foreach(plait_root IN LISTS PLAIT_CCCL_DIR plait_toolkit_dirs)
+  foreach(plait_dir ${plait_root}/thrust ${plait_root}/cub ${plait_root}/libcudacxx/include ${plait_root}/cccl ${plait_root})
+    file(GLOB plait_marks ${plait_dir}/thrust/version.h ${plait_dir}/cub/version.cuh ${plait_dir}/cuda/std/version
+      ${plait_dir}/cuda_runtime_api.h)
+    if(plait_marks)
+      target_include_directories(plait::dependencies INTERFACE ${plait_dir})
+    endif()
+  endforeach()
+endforeach()
+
+# Host space is serial without OpenMP.
+if(CMAKE_CXX_COMPILER_LOADED)
+  find_package(OpenMP QUIET COMPONENTS CXX)
+endif()
+if(OpenMP_CXX_FOUND)
+  separate_arguments(plait_openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+  target_compile_options(plait::dependencies INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${plait_openmp_flags}>"
+    $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
+  target_link_libraries(plait::dependencies INTERFACE ${OpenMP_CXX_LIBRARIES})
+endif()

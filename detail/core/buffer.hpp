@@ -1,0 +1,85 @@
+// Shared ownership of a block of memory, whatever its space.
+#pragma once
+
+#include <plait/detail/core/space.hpp>
+
+#include <atomic>
+
+namespace plait::detail {
+
+enum class access : std::uint8_t { read, write };
+
+/// A temporary lives and dies within one assignment, so a CUDA graph can own it; an array outlives it.
+enum class lifetime : std::uint8_t { array, temporary };
+
+class buffer {
+ public:
+  buffer() = default;
+  buffer(const buffer&) = delete;
+  buffer& operator=(const buffer&) = delete;
+  virtual ~buffer() = default;
+
+  [[nodiscard]] virtual void* data() const = 0;
+
+  /// Orders the work that this thread queues next after the earlier uses that it conflicts with.
+  virtual void order(access /*next*/) {}
+
+ private:
+  friend class shared_buffer;
+  std::atomic<std::size_t> owners_{1};
+};
+
+/// A counted reference. Unlike std::shared_ptr it may be part of a kernel's argument, where it is inert.
+class shared_buffer {
+ public:
+  shared_buffer() = default;
+  explicit shared_buffer(buffer* adopted) : buffer_(adopted) {}
+
+  PLAIT_FN shared_buffer(const shared_buffer& other) noexcept : buffer_(other.buffer_) {
+#ifndef __CUDA_ARCH__
+    if (buffer_ != nullptr) buffer_->owners_.fetch_add(1, std::memory_order_relaxed);
+#endif
+  }
+
+  PLAIT_FN shared_buffer(shared_buffer&& other) noexcept : buffer_(other.buffer_) { other.buffer_ = nullptr; }
+
+  PLAIT_FN shared_buffer& operator=(shared_buffer other) noexcept {
+    buffer* const previous = buffer_;
+    buffer_ = other.buffer_;
+    other.buffer_ = previous;
+    return *this;
+  }
+
+  PLAIT_FN ~shared_buffer() {
+#ifndef __CUDA_ARCH__
+    if (buffer_ != nullptr) release(buffer_);
+#endif
+  }
+
+  [[nodiscard]] void* data() const { return buffer_ != nullptr ? buffer_->data() : nullptr; }
+
+  void order(access next) const {
+    if (buffer_ != nullptr) buffer_->order(next);
+  }
+
+ private:
+  // Out of line, because g++ cannot follow the count and would warn of a use after free.
+  __attribute__((noinline)) static void release(buffer* owned) noexcept {
+    if (owned->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete owned;
+  }
+
+  buffer* buffer_ = nullptr;
+};
+
+/// Each space specialises this with:
+///   allocate(bytes, lifetime)   a shared_buffer
+///   copy(to, from, bytes)       within the space
+///   upload, download            the same from and to the host, both finished when they return
+///   check_transfer()            throws if an upload or download is not possible now
+///   synchronize()
+template <class Space>
+struct memory {
+  static_assert(always_false<Space>, "plait: device arrays need the CUDA toolkit's headers on the include path");
+};
+
+}  // namespace plait::detail

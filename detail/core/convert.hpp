@@ -1,0 +1,92 @@
+// Conversion between element types, with one defined result in both spaces.
+#pragma once
+
+#include <plait/detail/core/error.hpp>
+#include <plait/detail/core/fields.hpp>
+#include <plait/detail/core/types.hpp>
+
+#include <cuda/std/limits>
+
+namespace plait::detail {
+
+/// Truncates towards zero; what is out of range gives the nearest integer, and NaN gives 0.
+template <std::integral To, std::floating_point From>
+PLAIT_INLINE To truncate_saturating(From x) {
+  constexpr To lowest = cuda::std::numeric_limits<To>::min();
+  constexpr To highest = cuda::std::numeric_limits<To>::max();
+  if (x >= static_cast<From>(highest)) return highest;
+  if (x > static_cast<From>(lowest)) return static_cast<To>(x);
+  return x <= static_cast<From>(lowest) ? lowest : To{0};
+}
+
+template <class To, class From>
+PLAIT_INLINE To convert(const From& x);
+
+template <class To, class From, int... K>
+PLAIT_INLINE To convert_fields(const From& x, std::integer_sequence<int, K...> /*fields*/) {
+  return To(convert<field_t<K, To>>(field<K>(x))...);
+}
+
+/// Integers wrap, reals saturate into integers, and a complex number loses its imaginary part.
+/// A tuple is made from the leading fields of another.
+template <class To, class From>
+PLAIT_INLINE To convert(const From& x) {
+  if constexpr (std::same_as<To, From>) {
+    return x;
+  } else if constexpr (is_tuple<To> || is_tuple<From>) {
+    return convert_fields<To>(x, field_indices<To>{});
+  } else if constexpr (std::same_as<From, __half>) {
+    return convert<To>(__half2float(x));
+  } else if constexpr (std::same_as<From, __nv_bfloat16>) {
+    return convert<To>(__bfloat162float(x));
+  } else if constexpr (std::same_as<To, bool>) {
+    return x != From(0);
+  } else if constexpr (complex_number<To>) {
+    using part = typename To::value_type;
+    if constexpr (complex_number<From>) {
+      return To(static_cast<part>(x.real()), static_cast<part>(x.imag()));
+    } else {
+      return To(static_cast<part>(x));
+    }
+  } else if constexpr (complex_number<From>) {
+    return convert<To>(x.real());
+  } else if constexpr (short_real<To>) {
+    // Going through float would round the wider types twice.
+    using wide = std::conditional_t<real_size<From> <= 4, float, double>;
+    const auto value = static_cast<wide>(x);
+    if constexpr (std::same_as<wide, float>) {
+      if constexpr (std::same_as<To, __half>) return __float2half(value);
+      else return __float2bfloat16(value);
+    } else {
+      if constexpr (std::same_as<To, __half>) return __double2half(value);
+      else return __double2bfloat16(value);
+    }
+  } else if constexpr (std::integral<To> && std::floating_point<From>) {
+    return truncate_saturating<To>(x);
+  } else {
+    return static_cast<To>(x);
+  }
+}
+
+template <std::integral T>
+PLAIT_INLINE constexpr bool is_negative(T x) {
+  if constexpr (std::is_signed_v<T>) {
+    return x < 0;
+  } else {
+    return false;
+  }
+}
+
+/// A C++ scalar as a To. Throws value_error for an integer that would change.
+template <number To, number From>
+To convert_scalar(const char* operation, From x) {
+  const To result = convert<To>(x);
+  if constexpr (std::integral<To> && std::integral<From>) {
+    if (static_cast<From>(result) != x || is_negative(result) != is_negative(x)) {
+      fail<value_error>(operation, "the scalar ", x, " does not fit in ", type_name<To>());
+    }
+  }
+  return result;
+}
+
+}  // namespace plait::detail

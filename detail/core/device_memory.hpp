@@ -1,0 +1,122 @@
+// Device space's memory: pooled buffers that order their own uses across streams.
+#pragma once
+
+#include <plait/detail/core/buffer.hpp>
+#include <plait/detail/core/pool.hpp>
+
+#include <algorithm>
+
+namespace plait::detail {
+
+/// An array's memory. It knows who wrote it last and who has read it since, so readers run side by side.
+class device_buffer final : public buffer {
+ public:
+  explicit device_buffer(std::size_t bytes)
+      : pool_(device_pool::current()), users_{current_scope()}, data_(pool_.allocate(bytes, queue())) {
+    users_[0]->set_device(pool_.device());
+  }
+
+  ~device_buffer() override {
+    try {
+      pool_.release(data_, std::move(users_));
+    } catch (...) {  // NOLINT(bugprone-empty-catch): with no host memory left, leaking is all that is safe
+    }
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+  void order(access next) override {
+    const int device = current_device("evaluate");
+    if (device != pool_.device()) {
+      fail<value_error>("evaluate", "the array is on device ", pool_.device(), ", but device ", device,
+                        " is current");
+    }
+    const shared_scope& self = current_scope();
+    const std::lock_guard lock(mutex_);
+    const bool ordered = next == access::read ? std::ranges::find(users_, self) != users_.end()
+                                              : users_.size() == 1 && users_[0] == self;
+    // Captured work runs when its graph is launched, and only the caller can order that.
+    if (ordered || is_capturing(self->stream())) return;
+
+    const outside_capture relaxed;
+    self->set_device(device);
+    if (next == access::write) {
+      for (const shared_scope& user : users_) wait_for(user, self);
+      users_.assign(1, self);
+    } else {
+      wait_for(users_[0], self);
+      forget_readers(self);
+      users_.push_back(self);
+    }
+  }
+
+ private:
+  static void wait_for(const shared_scope& user, const shared_scope& self) {
+    if (user != self) check(user->precede(self->stream()), "evaluate");
+  }
+
+  /// Keeps the list short: drops the readers that are done, and those that `self` can stand for.
+  void forget_readers(const shared_scope& self) {
+    for (std::size_t k = users_.size() - 1; k > 0; --k) {
+      const bool same_handle = users_[k]->stream() == self->stream();
+      if (same_handle) wait_for(users_[k], self);  // a handle can be reused for another stream
+      if (same_handle || users_[k]->has_finished()) users_.erase(users_.begin() + static_cast<index_t>(k));
+    }
+  }
+
+  device_pool& pool_;
+  std::mutex mutex_;
+  std::vector<shared_scope> users_;  // the last writer, then its readers
+  void* data_;
+};
+
+/// A temporary's memory. It never leaves its stream, and under capture it belongs to the graph.
+class device_temporary final : public buffer {
+ public:
+  explicit device_temporary(std::size_t bytes) : data_(device_pool::current().allocate(bytes, stream_)) {}
+  ~device_temporary() override {
+    const outside_capture relaxed;
+    succeeded(cudaFreeAsync(data_, stream_));
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+ private:
+  cudaStream_t stream_ = queue();
+  void* data_;
+};
+
+template <>
+struct memory<device> {
+  static shared_buffer allocate(std::size_t bytes, lifetime use) {
+    if (use == lifetime::temporary) return shared_buffer(new device_temporary(bytes));
+    refuse_capture("allocate", "making or resizing an array");
+    return shared_buffer(new device_buffer(bytes));
+  }
+
+  static void copy(void* to, const void* from, std::size_t bytes) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue()), "copy");
+  }
+
+  static void upload(void* to, const void* from, std::size_t bytes) {
+    check_transfer();
+    copy(to, from, bytes);
+    check(cudaStreamSynchronize(queue()), "copy");
+  }
+
+  static void download(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
+
+  static void check_transfer() { refuse_capture("copy", "a transfer to or from the host"); }
+
+  static void synchronize() {
+    refuse_capture("synchronize", "waiting for the stream");
+    check(cudaStreamSynchronize(queue()), "synchronize");
+  }
+
+ private:
+  static void refuse_capture(const char* operation, const char* what) {
+    if (is_capturing(queue())) fail<cuda_error>(operation, what, " cannot be captured in a CUDA graph");
+  }
+};
+
+}  // namespace plait::detail

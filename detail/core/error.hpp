@@ -1,0 +1,83 @@
+// The exceptions, and the one way their messages are made.
+#pragma once
+
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <plait/detail/core/vec.hpp>
+
+namespace plait {
+
+/// The base of everything that plait throws.
+struct PLAIT_SHARED_SYMBOL error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// Shapes that do not fit together, or an extent or size that no array can have.
+struct PLAIT_SHARED_SYMBOL shape_error : error {
+  using error::error;
+};
+
+/// An index or an axis out of range.
+struct PLAIT_SHARED_SYMBOL index_error : error {
+  using error::error;
+};
+
+/// Any other argument that cannot be used.
+struct PLAIT_SHARED_SYMBOL value_error : error {
+  using error::error;
+};
+
+/// A CUDA call failed, or would fail.
+struct PLAIT_SHARED_SYMBOL cuda_error : error {
+  using error::error;
+};
+
+/// An allocation failed, in either space.
+struct PLAIT_SHARED_SYMBOL out_of_memory : error {
+  using error::error;
+};
+
+/// A file could not be read or written.
+struct PLAIT_SHARED_SYMBOL io_error : error {
+  using error::error;
+};
+
+namespace detail {
+
+inline void append(std::string& text, std::string_view part) { text += part; }
+
+template <class T>
+  requires std::is_arithmetic_v<T>
+void append(std::string& text, T number) {
+  text += std::to_string(number);
+}
+
+/// Shapes read as in NumPy: (), (3,), (3, 4).
+template <class T, int N>
+void append(std::string& text, const vec<T, N>& values) {
+  text += '(';
+  for (int k = 0; k < N; ++k) {
+    if (k > 0) text += ", ";
+    append(text, values[k]);
+  }
+  text += N == 1 ? ",)" : ")";
+}
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string text;
+  (append(text, parts), ...);
+  return text;
+}
+
+/// Throws "plait::<operation>: <parts>".
+template <std::derived_from<error> Error, class... Parts>
+[[noreturn]] __attribute__((noinline, cold)) void fail(const char* operation, const Parts&... parts) {
+  throw Error(join("plait::", operation, ": ", parts...));
+}
+
+}  // namespace detail
+}  // namespace plait

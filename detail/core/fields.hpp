@@ -1,0 +1,57 @@
+// A value is one number, or a tuple of them with one field an array. These treat both alike.
+#pragma once
+
+#include <plait/detail/core/packet.hpp>
+
+#include <cuda/std/tuple>
+#include <utility>
+
+namespace plait::detail {
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Ts>
+inline constexpr bool is_tuple<cuda::std::tuple<Ts...>> = true;
+
+template <class T>
+inline constexpr int field_count = 1;
+template <class... Ts>
+inline constexpr int field_count<cuda::std::tuple<Ts...>> = sizeof...(Ts);
+
+template <int K, class T>
+PLAIT_INLINE constexpr auto& field(T& value) {
+  if constexpr (is_tuple<std::remove_const_t<T>>) {
+    return cuda::std::get<K>(value);
+  } else {
+    return value;
+  }
+}
+
+template <int K, class T>
+using field_t = std::remove_cvref_t<decltype(field<K>(std::declval<T&>()))>;
+
+template <int K, class T, int Width>
+PLAIT_INLINE packet<field_t<K, T>, Width> field_lanes(const packet<T, Width>& values) {
+  packet<field_t<K, T>, Width> lanes;
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) lanes[lane] = field<K>(values[lane]);
+  return lanes;
+}
+
+template <class T>
+using field_indices = std::make_integer_sequence<int, field_count<T>>;
+
+/// The size of T's largest field.
+template <class T>
+inline constexpr int widest_field = sizeof(T);
+template <class T, class... Ts>
+inline constexpr int widest_field<cuda::std::tuple<T, Ts...>> =
+    greater_of<int>(sizeof(T), widest_field<cuda::std::tuple<Ts...>>);
+
+/// The bytes of one T when each field has an array of its own.
+template <class T>
+inline constexpr int field_bytes = sizeof(T);
+template <class... Ts>
+inline constexpr int field_bytes<cuda::std::tuple<Ts...>> = (sizeof(Ts) + ...);
+
+}  // namespace plait::detail

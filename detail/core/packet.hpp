@@ -1,0 +1,65 @@
+// Packets: neighbouring elements of a row that move through memory in one instruction.
+#pragma once
+
+#include <cstring>
+
+#include <plait/detail/core/vec.hpp>
+
+namespace plait::detail {
+
+template <class T, int Width>
+using packet = vec<T, Width>;
+
+/// The widest load or store that a GPU thread has.
+inline constexpr int packet_bytes = 16;
+
+/// The raw bits of a packet. Whole words keep narrow elements packed until they are used.
+template <int Bytes>
+struct alignas(lesser(Bytes, packet_bytes)) [[gnu::may_alias]] packet_bits {
+  using word =
+      std::conditional_t<Bytes % 4 == 0, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>;
+  word words[Bytes / sizeof(word)];
+};
+
+template <class T, int Width>
+using bits_of = packet_bits<Width * sizeof(T)>;
+
+template <class To, class From>
+PLAIT_INLINE To copy_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+template <int Width, class T>
+PLAIT_INLINE bool is_packet_aligned(const T* address) {
+  return reinterpret_cast<std::uintptr_t>(address) % alignof(bits_of<T, Width>) == 0;
+}
+
+template <int Width, class T>
+PLAIT_INLINE packet<T, Width> load_aligned(const T* address) {
+  const bits_of<T, Width> bits = *reinterpret_cast<const bits_of<T, Width>*>(address);
+  return copy_bits<packet<T, Width>>(bits);
+}
+
+template <int Width, class T>
+PLAIT_INLINE void store_aligned(T* address, const packet<T, Width>& values) {
+  *reinterpret_cast<bits_of<T, Width>*>(address) = copy_bits<bits_of<T, Width>>(values);
+}
+
+template <int Width, class T, class I>
+PLAIT_INLINE packet<T, Width> load_strided(const T* address, I stride) {
+  packet<T, Width> values;
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) values[lane] = address[lane * stride];
+  return values;
+}
+
+template <int Width, class T, class I>
+PLAIT_INLINE void store_strided(T* address, I stride, const packet<T, Width>& values) {
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) address[lane * stride] = values[lane];
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,113 @@
+// A few values that live in registers: a shape, an index or a packet.
+#pragma once
+
+#include <plait/detail/core/config.hpp>
+
+namespace plait::detail {
+
+/// Like std::array, but usable in kernels, sized by an `int`, and cheap to compile.
+template <class T, int N>
+struct vec {
+  T items[N > 0 ? N : 1];
+
+  PLAIT_INLINE constexpr T& operator[](int k) { return items[k]; }
+  PLAIT_INLINE constexpr const T& operator[](int k) const { return items[k]; }
+  PLAIT_INLINE constexpr T& back() { return items[N > 0 ? N - 1 : 0]; }
+  PLAIT_INLINE constexpr const T& back() const { return items[N > 0 ? N - 1 : 0]; }
+  PLAIT_INLINE constexpr T* begin() { return items; }
+  PLAIT_INLINE constexpr T* end() { return items + N; }
+  PLAIT_INLINE constexpr const T* begin() const { return items; }
+  PLAIT_INLINE constexpr const T* end() const { return items + N; }
+
+  PLAIT_INLINE constexpr bool operator==(const vec& other) const {
+    for (int k = 0; k < N; ++k) {
+      if (items[k] != other[k]) return false;
+    }
+    return true;
+  }
+};
+
+template <int Rank>
+using dims = vec<index_t, Rank>;
+
+template <int N, class T>
+PLAIT_INLINE constexpr vec<T, N> splat(const T& value) {
+  vec<T, N> result{};
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) result[k] = value;
+  return result;
+}
+
+template <class To, class From, int N>
+PLAIT_INLINE constexpr vec<To, N> vec_cast(const vec<From, N>& v) {
+  vec<To, N> result{};
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) result[k] = static_cast<To>(v[k]);
+  return result;
+}
+
+template <class T, class U, int N>
+PLAIT_INLINE constexpr vec<T, N> operator+(vec<T, N> a, const vec<U, N>& b) {
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) a[k] += b[k];
+  return a;
+}
+
+template <class T, class U, int N>
+PLAIT_INLINE constexpr vec<T, N> operator-(vec<T, N> a, const vec<U, N>& b) {
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) a[k] -= b[k];
+  return a;
+}
+
+template <class T, class U, int N>
+PLAIT_INLINE constexpr vec<T, N> operator*(vec<T, N> a, const vec<U, N>& b) {
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) a[k] *= b[k];
+  return a;
+}
+
+template <class T, class U, int N>
+PLAIT_INLINE constexpr auto inner_product(const vec<T, N>& a, const vec<U, N>& b) {
+  decltype(a[0] * b[0]) total = 0;
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) total += a[k] * b[k];
+  return total;
+}
+
+template <class T, int N>
+PLAIT_INLINE constexpr T product(const vec<T, N>& v) {
+  T total = 1;
+  PLAIT_UNROLL
+  for (int k = 0; k < N; ++k) total *= v[k];
+  return total;
+}
+
+/// `at`, moved along its last axis.
+template <class I, int Rank>
+PLAIT_INLINE constexpr vec<I, Rank> along_row(vec<I, Rank> at, int cells) {
+  at.back() += cells;
+  return at;
+}
+
+template <class I>
+PLAIT_INLINE constexpr I lesser(I a, I b) {
+  return b < a ? b : a;
+}
+
+template <class I>
+PLAIT_INLINE constexpr I greater_of(I a, I b) {
+  return a < b ? b : a;
+}
+
+template <class I>
+PLAIT_INLINE constexpr I ceil_div(I n, I d) {
+  return n / d + (n % d > 0 ? 1 : 0);
+}
+
+template <class I>
+PLAIT_INLINE constexpr I round_up(I n, I multiple) {
+  return ceil_div(n, multiple) * multiple;
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,6 @@
+// Every kernel family.
+#pragma once
+
+#include <plait/detail/cuda/box_sum.hpp>
+#include <plait/detail/cuda/map.hpp>
+#include <plait/detail/cuda/stencil.hpp>

@@ -1,0 +1,100 @@
+// The elementwise kernel: Thrust's for_each over a counter of packets.
+//
+//   destination, in row-major order:   . . a a | a a a a | a a b b | b b b b | b b b .
+//                                      packet 0      1         2         3         4
+//
+// The packets are laid so that the destination's are aligned. One that lies within a row (1, 3) is read whole.
+// One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time.
+#pragma once
+
+#include <plait/detail/core/divider.hpp>
+#include <plait/detail/expr/node.hpp>
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+namespace plait::detail {
+
+template <class I, int Rank>
+struct packet_place {
+  vec<I, Rank> at;
+  I lanes;
+};
+
+template <int Width, class I, int Rank>
+struct locate_packet {
+  unraveller<I, Rank> unravel;
+  I size;
+  I missing;  // lanes that the first packet lacks
+
+  PLAIT_INLINE packet_place<I, Rank> operator()(I number) const {
+    const I first = number * Width - missing;
+    const I begin = greater_of<I>(first, 0);
+    return {unravel(begin), lesser<I>(first + Width, size) - begin};
+  }
+};
+
+template <int Width, class I, int Rank, class Writer, class Reader>
+struct evaluate_packet {
+  Writer destination;
+  Reader source;
+  vec<I, Rank> shape;
+  bool contiguous;  // the destination's rows follow each other, so a store may cross from one to the next
+
+  PLAIT_INLINE void operator()(const packet_place<I, Rank>& place) const {
+    const bool full = place.lanes == Width;
+    if (Width == 1 || (full && (Rank == 1 || place.at.back() + Width <= shape.back()))) {
+      write(destination, place.at, read<Width>(source, place.at));
+    } else if constexpr (Width > 1) {
+      gather(place, Rank > 1 && full && contiguous);
+    }
+  }
+
+  PLAIT_INLINE void gather(const packet_place<I, Rank>& place, bool store_whole) const {
+    vec<I, Rank> at = place.at;
+    if (store_whole) {
+      decltype(read<Width>(source, at)) values;
+      PLAIT_UNROLL
+      for (int lane = 0; lane < Width; ++lane, advance(at, shape)) values[lane] = read_one(source, at);
+      write(destination, place.at, values);
+    } else {
+      PLAIT_NO_UNROLL
+      for (I lane = 0; lane < place.lanes; ++lane, advance(at, shape)) write(destination, at, read<1>(source, at));
+    }
+  }
+};
+
+template <class I, gpu_space Space, class Destination, class Source>
+void run_map(Space space, const Destination& destination, const Source& source) {
+  using compiled_for = target<Space, I>;
+  constexpr int rank = Destination::rank;
+  constexpr int width = rank == 0 ? 1 : packet_bytes / widest_leaf<Destination, Source>;
+
+  bool contiguous = is_strided<Destination>;
+  I missing = 0;
+  for_each_leaf(destination, [&](const auto& part, bool /*pointwise*/) {
+    contiguous = contiguous && is_contiguous(part);
+    missing = static_cast<I>(reinterpret_cast<std::uintptr_t>(part.data) / sizeof(*part.data) % width);
+  });
+
+  const auto size = static_cast<I>(product(destination.shape));
+  const locate_packet<width, I, rank> locate{unraveller<I, rank>(destination.shape), size, missing};
+  auto writer = make_reader<compiled_for>(destination);
+  auto reader = make_reader<compiled_for>(source);
+  const evaluate_packet<width, I, rank, decltype(writer), decltype(reader)> evaluate{
+      writer, reader, vec_cast<I>(destination.shape), contiguous};
+  launch_for_each(space, thrust::make_transform_iterator(thrust::counting_iterator<I>(0), locate),
+                  ceil_div<I>(size + missing, width), evaluate);
+}
+
+template <gpu_space Space, class Destination, class Source>
+void run_kernel(Space space, const Destination& destination, const Source& source) {
+  // Index arithmetic is all the work of a kron or a broadcast, and takes a third of the instructions in 32 bits.
+  // With one axis and plain strides there is hardly any, and one kernel less to compile is worth more.
+  if constexpr (Destination::rank > 1 || (Destination::rank == 1 && !is_strided<Source>)) {
+    if (fits_32_bits(destination) && fits_32_bits(source)) return run_map<std::int32_t>(space, destination, source);
+  }
+  run_map<index_t>(space, destination, source);
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,75 @@
+// Nodes whose values are a function of their index.
+#pragma once
+
+#include <plait/detail/expr/arithmetic.hpp>
+#include <plait/detail/expr/function.hpp>
+#include <plait/detail/expr/node.hpp>
+
+namespace plait::detail {
+
+template <class F, class Axes>
+struct generate_reader;
+
+template <class F, int... Axis>
+struct generate_reader<F, std::integer_sequence<int, Axis...>> {
+  F f;
+
+  template <int Width, class Index>
+  PLAIT_INLINE auto read(Index at) const {
+    packet<decltype(f(index_t{at[Axis]}...)), Width> values;
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane, ++at.back()) values[lane] = f(index_t{at[Axis]}...);
+    return values;
+  }
+};
+
+template <class F>
+struct generate_op {
+  static constexpr role plays = role::indexed;
+  const char* name;
+  F f;
+
+  template <class Target, int Rank>
+  auto reader(const dims<Rank>& /*shape*/) const {
+    return generate_reader<function_in<typename Target::space, F>, std::make_integer_sequence<int, Rank>>{{f}};
+  }
+};
+
+/// What `F` returns for `Rank` indices.
+template <class F, int Rank, class... Indices>
+struct generated : generated<F, Rank - 1, const index_t&, Indices...> {};
+template <class F, class... Indices>
+struct generated<F, 0, Indices...> : std::invoke_result<const F&, Indices...> {};
+
+template <class F, int Rank>
+auto make_generator(const char* name, F f, const dims<Rank>& shape) {
+  static_assert(requires { typename generated<F, Rank>::type; },
+                "plait: generate's function must take one integer index for each extent");
+  return make_node<std::remove_cvref_t<typename generated<F, Rank>::type>>(generate_op<F>{name, std::move(f)}, shape);
+}
+
+template <class T>
+struct iota_fn {
+  PLAIT_INLINE T operator()(index_t i) const { return convert<T>(i); }
+};
+
+template <class T>
+struct eye_fn {
+  PLAIT_INLINE T operator()(index_t row, index_t column) const { return convert<T>(row == column); }
+};
+
+/// NumPy's formula: in double, with the last value exact and integers rounded down.
+template <class T>
+struct linspace_fn {
+  double first;
+  double step;
+  double last;
+  index_t last_index;
+
+  PLAIT_INLINE T operator()(index_t i) const {
+    const double value = i == last_index ? last : multiply_fn{}(static_cast<double>(i), step) + first;
+    return convert<T>(integer<T> ? cuda::std::floor(value) : value);
+  }
+};
+
+}  // namespace plait::detail

@@ -1,0 +1,97 @@
+// The leaves of an expression: strided memory.
+#pragma once
+
+#include <plait/detail/core/memory.hpp>
+#include <plait/detail/core/packet.hpp>
+#include <plait/detail/core/shape.hpp>
+
+namespace plait::detail {
+
+/// Constness is a matter for the public types; inside, one leaf type serves arrays and all views.
+template <class T, int Rank, class Space>
+struct leaf {
+  using value_type = T;
+  using space = Space;
+  static constexpr int rank = Rank;
+
+  T* data = nullptr;
+  dims<Rank> shape{};
+  dims<Rank> strides{};
+  shared_buffer owner;  // empty if the memory is borrowed
+};
+
+template <class T>
+inline constexpr bool is_leaf = false;
+template <class T, int Rank, class Space>
+inline constexpr bool is_leaf<leaf<T, Rank, Space>> = true;
+
+template <class T, class Space, int Rank>
+leaf<T, Rank, Space> allocate_leaf(const dims<Rank>& shape, lifetime use) {
+  check_shape("allocate", shape, sizeof(T));
+  const auto bytes = static_cast<std::size_t>(product(shape)) * sizeof(T);
+  shared_buffer owner = bytes > 0 ? memory<Space>::allocate(bytes, use) : shared_buffer{};
+  return {static_cast<T*>(owner.data()), shape, row_major_strides(shape), std::move(owner)};
+}
+
+/// Whether the elements lie in row-major order with no gaps.
+template <class T, int Rank, class Space>
+bool is_contiguous(const leaf<T, Rank, Space>& source) {
+  const dims<Rank> dense = row_major_strides(source.shape);
+  for (int k = 0; k < Rank; ++k) {
+    if (source.shape[k] > 1 && source.strides[k] != dense[k]) return false;
+  }
+  return true;
+}
+
+/// Reads and writes a leaf. Every reader has this `read`: `Width` elements of one row, starting at `at`.
+template <class T, int Rank, class Target>
+struct leaf_reader {
+  using index = typename Target::index;
+
+  T* data;
+  vec<index, Rank> strides;
+
+  PLAIT_INLINE T* address(const vec<index, Rank>& at) const { return data + inner_product(at, strides); }
+
+  template <int Width>
+  PLAIT_INLINE packet<T, Width> read(const vec<index, Rank>& at) const {
+    const T* first = address(at);
+    if constexpr (Width == 1) {
+      return {*first};
+    } else if constexpr (gpu_space<typename Target::space>) {
+      // The branches meet as raw words, so nothing waits for this load before the next operand's is issued.
+      using bits = bits_of<T, Width>;
+      const bits loaded = moves_whole<Width>(first) ? *reinterpret_cast<const bits*>(first)
+                                                    : copy_bits<bits>(load_strided<Width>(first, strides.back()));
+      return copy_bits<packet<T, Width>>(loaded);
+    } else {
+      return strides.back() == 1 ? load_strided<Width>(first, 1) : load_strided<Width>(first, strides.back());
+    }
+  }
+
+  template <int Width>
+  PLAIT_INLINE void write(const vec<index, Rank>& at, const packet<T, Width>& values) const {
+    T* first = address(at);
+    if constexpr (Width == 1) {
+      *first = values[0];
+    } else if (!moves_whole<Width>(first)) {
+      store_strided(first, strides.back(), values);
+    } else if constexpr (gpu_space<typename Target::space>) {
+      store_aligned(first, values);
+    } else {
+      store_strided(first, 1, values);
+    }
+  }
+
+  template <int Width>
+  PLAIT_INLINE bool moves_whole(const T* first) const {
+    return strides.back() == 1 && (!gpu_space<typename Target::space> || is_packet_aligned<Width>(first));
+  }
+};
+
+template <class Target, class T, int Rank, class Space>
+leaf_reader<T, Rank, Target> make_reader(const leaf<T, Rank, Space>& source) {
+  return {source.data, vec_cast<typename Target::index>(source.strides)};
+}
+
+}  // namespace plait::detail

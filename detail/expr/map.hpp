@@ -1,0 +1,116 @@
+// Elementwise nodes: a function of children that all have one shape.
+#pragma once
+
+#include <plait/detail/core/convert.hpp>
+#include <plait/detail/expr/function.hpp>
+#include <plait/detail/expr/node.hpp>
+
+namespace plait::detail {
+
+/// Reads a packet of `reader`. If a staged node was cut out of it, `given` holds that node's values.
+template <int Width, class Reader, class Index, class... Given>
+PLAIT_INLINE auto read_around(const Reader& reader, const Index& at, const Given&... given) {
+  if constexpr (requires { Reader::takes_given; }) {
+    return reader.template read<Width>(at, given...);
+  } else {
+    return reader.template read<Width>(at);
+  }
+}
+
+template <class F, class Indices, class... Readers>
+struct map_reader;
+
+template <class F, int... K, class... Readers>
+struct map_reader<F, std::integer_sequence<int, K...>, Readers...> {
+  static constexpr bool takes_given = true;
+
+  F f;
+  cuda::std::tuple<Readers...> operands;
+
+  template <int Width, class Index, class... Given>
+  PLAIT_INLINE auto read([[maybe_unused]] const Index& at, [[maybe_unused]] const Given&... given) const {
+    return apply<Width>(read_around<Width>(cuda::std::get<K>(operands), at, given...)...);
+  }
+
+  /// A zip of destinations is written field by field.
+  template <int Width, class Index, class Tuple>
+  PLAIT_INLINE void write(const Index& at, const packet<Tuple, Width>& values) const {
+    (detail::write(cuda::std::get<K>(operands), at, field_lanes<K>(values)), ...);
+  }
+
+  template <int Width, class... Packets>
+  PLAIT_INLINE auto apply(const Packets&... packets) const {
+    packet<decltype(f(packets[0]...)), Width> values;
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) values[lane] = f(packets[lane]...);
+    return values;
+  }
+};
+
+template <class F>
+struct map_op {
+  static constexpr role plays = role::elementwise;
+  const char* name;
+  F f;
+
+  template <class Target, int Rank, class... Children>
+  auto reader(const dims<Rank>& /*shape*/, const Children&... children) const {
+    using indices = std::make_integer_sequence<int, sizeof...(Children)>;
+    return map_reader<function_in<typename Target::space, F>, indices, decltype(make_reader<Target>(children))...>{
+        {f}, {make_reader<Target>(children)...}};
+  }
+};
+
+/// `f` of children that already have this shape.
+template <class F, int Rank, class... Children>
+auto make_map(const char* name, F f, const dims<Rank>& shape, Children... children) {
+  return make_node<result_of<F, value_of<Children>...>>(map_op<F>{name, std::move(f)}, shape, std::move(children)...);
+}
+
+template <class T>
+struct constant_fn {
+  T value;
+  PLAIT_INLINE T operator()() const { return value; }
+};
+
+template <class T, int Rank = 0>
+auto make_constant(const T& value, const dims<Rank>& shape = {}) {
+  return make_map("constant", constant_fn<T>{value}, shape);
+}
+
+template <class To>
+struct convert_fn {
+  template <class From>
+  PLAIT_INLINE To operator()(const From& x) const {
+    return convert<To>(x);
+  }
+};
+
+template <class To, class Node>
+auto converted(Node source) {
+  if constexpr (std::same_as<To, value_of<Node>>) {
+    return source;
+  } else {
+    const auto shape = source.shape;
+    return make_map("cast", convert_fn<To>{}, shape, std::move(source));
+  }
+}
+
+struct zip_fn {
+  template <class... Ts>
+  PLAIT_INLINE cuda::std::tuple<Ts...> operator()(const Ts&... values) const {
+    return {values...};
+  }
+};
+
+template <class First, class... Rest>
+auto make_zip(const char* operation, const First& first, const Rest&... rest) {
+  static_assert(((Rest::rank == First::rank) && ...), "plait: the fields of a zip or a tie have one rank");
+  const dims<First::rank> shapes[] = {first.shape, rest.shape...};
+  for (const auto& other : shapes) {
+    if (other != first.shape) fail<shape_error>(operation, "the fields have shapes ", first.shape, " and ", other);
+  }
+  return make_map("zip", zip_fn{}, first.shape, first, rest...);
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,195 @@
+// What all stencils on the CPU share: threads take cache-sized tiles of the output.
+//
+// Each axis is cut where its windows stop reaching over the edge. An inner tile of a plain array is then read where
+// it lies. Any other tile is first copied, with its halo, through the input expression and the boundary rules.
+#pragma once
+
+#include <plait/detail/core/tiling.hpp>
+#include <plait/detail/expr/hole.hpp>
+#include <plait/detail/expr/stencil.hpp>
+#include <plait/detail/host/map.hpp>
+
+#include <memory>
+
+namespace plait::detail {
+
+template <int Rank>
+struct host_tile {
+  dims<Rank> origin;
+  dims<Rank> extents;
+};
+
+/// Calls `body(index)` with the index, within a box of these extents, of the first cell of each row.
+template <int Rank, class Body>
+inline void for_each_row(dims<Rank> extents, const Body& body) {
+  extents.back() = 1;
+  dims<Rank> at{};
+  for (index_t rows = product(extents); rows > 0; --rows, advance(at, extents)) body(at);
+}
+
+/// Cells with a stride of 1 along the row, and an array for each field.
+template <class T, int Rank>
+struct cell_block {
+  pointers_to<T> fields;
+  dims<Rank> strides;
+  vec<std::unique_ptr<std::byte[]>, field_count<T>> storage;
+
+  static cell_block allocate(const dims<Rank>& extents) {
+    cell_block block{{}, row_major_strides(extents), {}};
+    [&]<int... K>(std::integer_sequence<int, K...>) {
+      ((block.storage[K].reset(new std::byte[static_cast<std::size_t>(product(extents)) * sizeof(field_t<K, T>)]),
+        field<K>(block.fields) = reinterpret_cast<field_t<K, T>*>(block.storage[K].get())),
+       ...);
+    }(field_indices<T>{});
+    return block;
+  }
+
+  /// Copies the input's box of `extents` at `origin` to the cells from `offset` on.
+  template <class Input>
+  void load(const Input& shared_input, const dims<Rank>& origin, const dims<Rank>& extents, index_t offset = 0) {
+    const Input input = shared_input;
+    const pointers_to<T> to = fields;
+    for_each_row(extents, [&](const dims<Rank>& row) {
+      const index_t first = offset + inner_product(row, strides);
+      for_each_packet<host_width<widest_field<T>>>(extents.back(), [&](auto lanes, index_t column) {
+        const auto values = read<lanes()>(input, at_column(origin + row, column));
+        [&]<int... K>(std::integer_sequence<int, K...>) {
+          (store_strided(field<K>(to) + first + column, 1, field_lanes<K>(values)), ...);
+        }(field_indices<T>{});
+      });
+    });
+  }
+};
+
+template <class Node>
+inline constexpr bool is_zip_of_leaves = false;
+template <class T, int Rank, class... Children>
+inline constexpr bool is_zip_of_leaves<node<T, Rank, map_op<zip_fn>, Children...>> = (is_leaf<Children> && ...);
+
+/// Points `block` at the input's own memory from `origin` on, if its layout allows.
+template <class Input, class T, int Rank>
+bool borrow_cells(const Input& input, const dims<Rank>& origin, cell_block<T, Rank>& block) {
+  const auto borrow = [&](const auto& first, const auto&... rest) {
+    block.strides = first.strides;
+    const index_t offset = inner_product(origin, first.strides);
+    if (first.strides.back() != 1 || ((rest.strides != first.strides) || ...)) return false;
+    block.fields = pointers_to<T>(first.data + offset, rest.data + offset...);
+    return true;
+  };
+  if constexpr (is_leaf<Input>) {
+    return borrow(input);
+  } else if constexpr (is_zip_of_leaves<Input>) {
+    return std::apply(borrow, input.children);
+  } else {
+    return false;
+  }
+}
+
+/// A stencil's input, and the way from its values to the destination.
+template <class Destination, class Outer, class Stencil>
+class host_stencil {
+  static constexpr int rank = Stencil::rank;
+  using in = value_of<input_of<Stencil>>;
+  using out = value_of<Stencil>;
+
+ public:
+  static constexpr int width = host_width<greater_of(widest_field<in>, widest_field<out>)>;
+
+  host_stencil(const Destination& destination, const Outer& outer, const Stencil& stencil)
+      : destination_(destination), outer_(outer), stencil_(stencil), reach_(stencil.op.reach) {}
+
+  [[nodiscard]] auto input() const { return make_extended_reader<host>(std::get<0>(stencil_.children), reach_); }
+
+  /// The first input cell that a tile's windows cover, and how many they cover.
+  [[nodiscard]] host_tile<rank> footprint(const host_tile<rank>& tile) const {
+    return {tile.origin + reach_.shift() - reach_.before, tile.extents + reach_.before + reach_.after};
+  }
+
+  [[nodiscard]] cell_block<in, rank> copy_cells(const host_tile<rank>& tile) const {
+    const auto [origin, extents] = footprint(tile);
+    auto block = cell_block<in, rank>::allocate(extents);
+    block.load(input(), origin, extents);
+    return block;
+  }
+
+  /// The cells of a tile's footprint, to be read only.
+  [[nodiscard]] cell_block<in, rank> cells(const host_tile<rank>& tile) const {
+    const auto [origin, extents] = footprint(tile);
+    bool inside = true;
+    for (int k = 0; k < rank; ++k) inside = inside && origin[k] >= 0 && origin[k] + extents[k] <= reach_.shape[k];
+    cell_block<in, rank> block{};
+    if (inside && borrow_cells(std::get<0>(stencil_.children), origin, block)) return block;
+    return copy_cells(tile);
+  }
+
+  /// Stores `values(width, cell)` for the packets of a tile, where `cell` counts from its origin.
+  template <class Values>
+  void store(const host_tile<rank>& tile, const Values& values) const {
+    const auto writer = make_reader<target<host>>(destination_);
+    const auto outer = make_reader<target<host>>(outer_);
+    for_each_row(tile.extents, [&, origin = tile.origin, count = tile.extents.back()](const dims<rank> row) {
+      for_each_packet<width>(count, [&](auto lanes, index_t column) {
+        const dims<rank> cell = at_column(row, column);
+        write(writer, origin + cell, read_around<lanes()>(outer, origin + cell, values(lanes, cell)));
+      });
+    });
+  }
+
+  /// Calls `compute(tile)`, in parallel, for all tiles but those that a fixed boundary holds still.
+  template <class Compute>
+  void for_each_tile(const Compute& compute) const {
+    // A tile of floats and its halo fit a 512 KiB cache. Long rows suit the prefetcher, and a tile at least as
+    // long as its halo keeps the cost of that in bounds.
+    const dims<rank> margins = reach_.before + reach_.after;
+    const index_t row = greater_of<index_t>(4096, lesser(margins.back(), stencil_.shape.back()));
+    dims<rank> bounded = margins;
+    bounded.back() = lesser(margins.back(), row);
+    const dims<rank> most = grow_tile(splat<rank>(index_t{1}), stencil_.shape, bounded,
+                                      {greater_of<index_t>(1 << 16, row), row, max_index - 1});
+
+    vec<dims<4>, rank> cuts{};
+    dims<rank> counts{};
+    for (int k = 0; k < rank; ++k) {
+      const index_t n = stencil_.shape[k];
+      const bool shrinks = reach_.edges[k] == edge::valid;
+      const index_t first = shrinks ? 0 : lesser(reach_.before[k], n);
+      cuts[k] = {0, first, shrinks ? n : greater_of(first, n - reach_.after[k]), n};
+      for (int part = 0; part < 3; ++part) counts[k] += ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]);
+    }
+
+    const unraveller<index_t, rank> unravel(counts);
+    parallel_for(product(counts), product(stencil_.shape), [&](index_t task) {
+      host_tile<rank> tile{};
+      bool held = false;
+      const dims<rank> numbers = unravel(task);
+      for (int k = 0; k < rank; ++k) {
+        int part = 0;
+        index_t number = numbers[k];
+        for (index_t in_part = 0; number >= (in_part = ceil_div(cuts[k][part + 1] - cuts[k][part], most[k])); ++part) {
+          number -= in_part;
+        }
+        tile.origin[k] = cuts[k][part] + number * most[k];
+        tile.extents[k] = lesser(most[k], cuts[k][part + 1] - tile.origin[k]);
+        held = held || (part != 1 && reach_.edges[k] == edge::fixed);
+      }
+      held ? keep(tile) : compute(tile);
+    });
+  }
+
+ private:
+  void keep(const host_tile<rank>& tile) const {
+    const auto source = input().inside;
+    store(tile, [&, first = tile.origin + reach_.shift()](auto lanes, const dims<rank>& cell) {
+      packet<out, lanes()> values;
+      for (int lane = 0; lane < lanes(); ++lane) values[lane] = kept_value<out>(read_one(source, along_row(first + cell, lane)));
+      return values;
+    });
+  }
+
+  const Destination& destination_;
+  const Outer& outer_;
+  const Stencil& stencil_;
+  const halo<in, rank>& reach_;
+};
+
+}  // namespace plait::detail

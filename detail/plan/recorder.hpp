@@ -1,0 +1,102 @@
+// The executor that writes a plan down and runs nothing.
+#pragma once
+
+#include <plait/detail/expr/hole.hpp>
+#include <plait/detail/plan/overlap.hpp>
+
+#include <ostream>
+
+namespace plait {
+
+namespace detail {
+template <class Space>
+struct recorder;
+}
+
+/// What an assignment would do. Printing it lists each temporary and each kernel, in order.
+class plan {
+ public:
+  [[nodiscard]] std::int64_t kernels() const { return kernels_; }
+
+  /// The sizes of all temporaries together.
+  [[nodiscard]] std::int64_t temporary_bytes() const { return temporary_bytes_; }
+
+  /// The traffic that no cache can save: each kernel reads each of its operands once, and writes its result.
+  [[nodiscard]] std::int64_t bytes_moved() const { return bytes_moved_; }
+
+  friend std::ostream& operator<<(std::ostream& out, const plan& p) {
+    return out << detail::join(p.steps_, p.kernels_, p.kernels_ == 1 ? " kernel, " : " kernels, ", p.bytes_moved_,
+                               " bytes moved, ", p.temporary_bytes_, " bytes of temporaries\n");
+  }
+
+ private:
+  template <class Space>
+  friend struct detail::recorder;
+
+  std::int64_t kernels_ = 0;
+  std::int64_t temporary_bytes_ = 0;
+  std::int64_t bytes_moved_ = 0;
+  std::string steps_;
+};
+
+namespace detail {
+
+/// The tree as nested calls. Changes of index cost no work of their own and are left out.
+template <class Node>
+std::string describe(const Node& source, const std::string& in_hole = {}) {
+  if constexpr (is_leaf<Node>) {
+    return join(type_name<value_of<Node>>(), source.shape);
+  } else if constexpr (is_hole<Node>) {
+    return in_hole;
+  } else if constexpr (is_remap<Node>) {
+    return describe(std::get<0>(source.children));
+  } else {
+    std::string arguments;
+    std::apply([&](const auto&... child) { ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_hole))), ...); },
+               source.children);
+    return arguments.empty() ? source.op.name : join(source.op.name, "(", arguments, ")");
+  }
+}
+
+template <class Outer, class Staged>
+  requires has_role<Staged, role::staged>
+std::string describe(const Outer& outer, const Staged& staged) {
+  return describe(outer, describe(staged));
+}
+
+template <class Space>
+struct recorder {
+  using space = Space;
+  static constexpr bool merges_axes = false;  // the shapes stay as the user knows them
+  plan notes;
+
+  template <class T, int Rank>
+  leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* reason) {
+    check_shape("explain", shape, sizeof(T));
+    const index_t bytes = product(shape) * index_t{sizeof(T)};
+    notes.temporary_bytes_ += bytes;
+    notes.steps_ += join("temporary: ", type_name<T>(), shape, ", ", bytes, " bytes, for ", reason, "\n");
+    return {nullptr, shape, row_major_strides(shape), {}};
+  }
+
+  template <class Destination, class... Sources>
+  void kernel(const Destination& destination, const Sources&... sources) {
+    index_t bytes = 0;
+    std::vector<region> seen;
+    const auto count = [&](const auto& part, bool /*pointwise*/) {
+      const region next(part);
+      const auto repeats = [&](const region& other) { return next.address != 0 && same_elements(next, other); };
+      if (std::ranges::none_of(seen, repeats)) bytes += next.bytes();
+      seen.push_back(next);
+    };
+    for_each_leaf(destination, count);
+    seen.clear();
+    (for_each_leaf(sources, count), ...);
+    notes.bytes_moved_ += bytes;
+    notes.steps_ += join("kernel ", ++notes.kernels_, ": ", describe(destination), " = ", describe(sources...), ", ", bytes,
+                         " bytes moved\n");
+  }
+};
+
+}  // namespace detail
+}  // namespace plait

@@ -1,0 +1,169 @@
+// From (destination, expression) to kernels and temporaries.
+//
+// A tree with no staged node is one elementwise kernel. Otherwise the first staged node that only elementwise
+// nodes separate from the root is cut out and stores through what is left, and every other staged node is
+// evaluated into a temporary first. Each kind of staged node has an overload of
+//
+//   schedule_staged(executor, destination, outer, node)
+//
+// which is found by its arguments, so optional headers can add their own.
+#pragma once
+
+#include <plait/detail/expr/hole.hpp>
+#include <plait/detail/plan/merge_axes.hpp>
+#include <plait/detail/plan/overlap.hpp>
+
+namespace plait::detail {
+
+template <class Executor, class Destination, class Source>
+void schedule(Executor& executor, const Destination& destination, const Source& source);
+
+/// Somewhere to put values of type T: a leaf, or a zip of one for each field.
+template <class T, class Executor, int Rank>
+auto make_temporary(Executor& executor, const dims<Rank>& shape, const char* reason) {
+  if constexpr (is_tuple<T>) {
+    return [&]<int... K>(std::integer_sequence<int, K...>) {
+      return make_map("zip", zip_fn{}, shape, executor.template temporary<field_t<K, T>>(shape, reason)...);
+    }(field_indices<T>{});
+  } else {
+    return executor.template temporary<T>(shape, reason);
+  }
+}
+
+template <class Executor, class Source>
+auto evaluate_to_temporary(Executor& executor, const Source& source, const char* reason) {
+  auto temporary = make_temporary<value_of<Source>>(executor, source.shape, reason);
+  schedule(executor, temporary, source);
+  return temporary;
+}
+
+/// `source` with a temporary in place of each staged node.
+template <class Executor, class Source>
+auto without_stages(Executor& executor, const Source& source) {
+  if constexpr (!has_staged<Source>) {
+    return source;
+  } else if constexpr (has_role<Source, role::staged>) {
+    return evaluate_to_temporary(executor, source, "a result that would otherwise be computed many times");
+  } else if constexpr (is_remap<Source>) {
+    return remap(without_stages(executor, std::get<0>(source.children)), source.op.map);
+  } else {
+    return rebuild(source, source.shape, [&](const auto& child) { return without_stages(executor, child); });
+  }
+}
+
+/// Whether writing `destination` could change what `source` has yet to read.
+template <class Destination, class Source>
+bool conflicts(const Destination& destination, const Source& source) {
+  bool found = false;
+  for_each_leaf(destination, [&](const auto& written, bool written_pointwise) {
+    for_each_leaf(source, [&](const auto& operand, bool pointwise) {
+      if (found || product(operand.shape) == 0) return;
+      const region a(written);
+      const region b(operand);
+      found = !(written_pointwise && pointwise && same_elements(a, b)) && may_overlap(a, b);
+    });
+  });
+  return found;
+}
+
+/// One kernel, whose operands are known not to conflict with its destination.
+template <class Executor, class Destination, class... Sources>
+void emit_directly(Executor& executor, const Destination& destination, const Sources&... sources) {
+  if constexpr (sizeof...(Sources) == 1 && Destination::rank > 1 && is_strided<Destination> && (is_strided<Sources> && ...) &&
+                Executor::merges_axes) {
+    const auto map = merged_axes(destination, sources...);
+    executor.kernel(remap(destination, map), remap(sources, map)...);
+  } else {
+    executor.kernel(destination, sources...);
+  }
+}
+
+/// One kernel, by way of a temporary if its operands conflict with its destination.
+template <class Executor, class Destination, class... Sources>
+void emit(Executor& executor, const Destination& destination, const Sources&... sources) {
+  if (!(conflicts(destination, sources) || ...)) return emit_directly(executor, destination, sources...);
+  const auto temporary =
+      make_temporary<value_of<Destination>>(executor, destination.shape, "a destination that overlaps an operand");
+  emit_directly(executor, temporary, sources...);
+  emit_directly(executor, destination, temporary);
+}
+
+/// Whether a staged node can be reached from the root through elementwise nodes, and at most one map of its own rank.
+template <class Node>
+inline constexpr bool can_cut = false;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr bool can_cut<node<T, Rank, Op, Children...>> =
+    Op::plays == role::staged || (Op::plays == role::elementwise && (can_cut<Children> || ...));
+template <class T, int Rank, class Child>
+inline constexpr bool can_cut<node<T, Rank, remap_op<Rank, Rank>, Child>> = has_role<Child, role::staged>;
+
+template <class... Children>
+consteval std::size_t first_to_cut(const std::tuple<Children...>* /*children*/) {
+  std::size_t k = 0;
+  static_cast<void>(((can_cut<Children> || (++k, false)) || ...));
+  return k;
+}
+
+template <class Node>
+inline constexpr std::size_t cut_child = first_to_cut(static_cast<const decltype(Node::children)*>(nullptr));
+
+/// The first staged node that can be cut out, or the map around it.
+template <class Node>
+const auto& cut_site(const Node& source) {
+  if constexpr (has_role<Node, role::elementwise>) {
+    return cut_site(std::get<cut_child<Node>>(source.children));
+  } else {
+    return source;
+  }
+}
+
+/// `source` with a hole at its cut site.
+template <class Node>
+auto around_cut(const Node& source) {
+  if constexpr (has_role<Node, role::elementwise>) {
+    const auto child = [&]<std::size_t K>(std::integral_constant<std::size_t, K>) {
+      if constexpr (K == cut_child<Node>) {
+        return around_cut(std::get<K>(source.children));
+      } else {
+        return std::get<K>(source.children);
+      }
+    };
+    return [&]<std::size_t... K>(std::index_sequence<K...>) {
+      return make_node<value_of<Node>>(source.op, source.shape, child(std::integral_constant<std::size_t, K>{})...);
+    }(std::make_index_sequence<std::tuple_size_v<decltype(Node::children)>>{});
+  } else {
+    return hole<value_of<Node>, Node::rank>{{}, source.shape, {}};
+  }
+}
+
+/// The same staged node, with none left among its operands.
+template <class Executor, class Staged>
+auto with_plain_operands(Executor& executor, const Staged& staged) {
+  return rebuild(staged, staged.shape, [&](const auto& child) { return without_stages(executor, child); });
+}
+
+/// Evaluates `source`, which has the destination's shape and type.
+template <class Executor, class Destination, class Source>
+void schedule(Executor& executor, const Destination& destination, const Source& source) {
+  if (product(destination.shape) == 0) return;
+  if constexpr (can_cut<Source>) {
+    const auto& site = cut_site(source);
+    const auto fuse = [&](const auto& staged) {
+      schedule_staged(executor, destination, without_stages(executor, around_cut(source)), staged);
+    };
+    if constexpr (is_remap<std::remove_cvref_t<decltype(site)>>) {
+      // Any operand may turn out to be broadcast, and only now is it known whether this one was.
+      const auto& staged = std::get<0>(site.children);
+      if (is_identity(site.op.map, staged.shape)) return fuse(staged);
+      emit(executor, destination, without_stages(executor, source));
+    } else {
+      fuse(site);
+    }
+  } else if constexpr (has_staged<Source>) {
+    emit(executor, destination, without_stages(executor, source));
+  } else {
+    emit(executor, destination, source);
+  }
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,142 @@
+// Turning expressions into values: eval, transfers, tie and explain.
+#pragma once
+
+#include <plait/array.hpp>
+#include <plait/detail/plan/recorder.hpp>
+
+#include <vector>
+
+namespace plait {
+
+/// A new array with the values of `e`, in its space. `Fallback` is the space for generators alone.
+template <detail::memory_space Fallback = default_space, expression E>
+array<typename E::value_type, E::rank, detail::space_of<E, Fallback>> eval(const E& e) {
+  return e;
+}
+
+/// A new host array with the values of `e`. This waits for the stream.
+template <detail::memory_space Fallback = default_space, expression E>
+array<typename E::value_type, E::rank, host> to_host(const E& e) {
+  return array<typename E::value_type, E::rank, host>(
+      detail::transferred<host, detail::space_of<E, Fallback>>(detail::node_of(e), detail::lifetime::array));
+}
+
+/// A new device array with the values of `e`. A host source has been read when this returns.
+template <detail::memory_space Space = device, expression E>
+array<typename E::value_type, E::rank, Space> to_device(const E& e) {
+  return array<typename E::value_type, E::rank, Space>(
+      detail::transferred<Space, detail::space_of<E, Space>>(detail::node_of(e), detail::lifetime::array));
+}
+
+/// The values of `e` in row-major order. This waits for the stream.
+template <detail::memory_space Fallback = default_space, expression E>
+std::vector<typename E::value_type> to_vector(const E& e) {
+  using T = typename E::value_type;
+  using from = detail::space_of<E, Fallback>;
+  detail::memory<from>::check_transfer();
+  const auto values = detail::as_contiguous<T, from>(detail::node_of(e));
+  if constexpr (std::same_as<T, bool>) {
+    const auto bytes = detail::allocate_leaf<T, host>(values.shape, detail::lifetime::temporary);
+    detail::copy_bytes(bytes, values);
+    return std::vector<T>(bytes.data, bytes.data + e.size());
+  } else {
+    std::vector<T> result(static_cast<std::size_t>(e.size()));
+    detail::copy_bytes(detail::leaf<T, E::rank, host>{result.data(), values.shape, values.strides, {}}, values);
+    return result;
+  }
+}
+
+/// Writes `source`, broadcast, into the existing elements of `destination`, in the same space or the other.
+/// Throws shape_error if it does not broadcast.
+template <expression Source, expression Destination>
+void copy(const Source& source, Destination&& destination) {
+  static_assert(writable<Destination>, "plait: the destination of copy is read-only");
+  detail::transfer(detail::node_of(destination), detail::node_of(source));
+}
+
+/// The fields `e...` side by side, for `tie` or as a stencil's input. Throws shape_error unless the shapes are equal.
+template <expression First, expression... Rest>
+auto zip(const First& first, const Rest&... rest) {
+  return expr(detail::make_zip("zip", detail::node_of(first), detail::node_of(rest)...));
+}
+
+namespace detail {
+
+/// The elements that assigning `source` to `destination` writes: new ones, for an array of another shape.
+template <class Destination, class Source>
+node_t<Destination> elements_for(Destination& destination, const Source& source) {
+  if constexpr (is_array<Destination> && Destination::rank == Source::rank) {
+    const auto& present = node_access::get_mutable(destination);
+    if (!needs_new_buffer(present, source)) return present;
+    return allocate_leaf<typename Destination::value_type, typename Destination::space>(source.shape, lifetime::array);
+  } else {
+    return node_of(destination);
+  }
+}
+
+template <class Destination, class Node>
+void adopt(Destination& destination, const Node& written) {
+  if constexpr (is_array<Destination>) node_access::get_mutable(destination) = written;
+}
+
+}  // namespace detail
+
+/// What `tie` returns.
+template <class... Destinations>
+class tied {
+ public:
+  explicit tied(Destinations&&... destinations) : destinations_(std::forward<Destinations>(destinations)...) {}
+
+  /// Gives each destination its field of `e`, as if all were evaluated first.
+  template <expression E>
+  void operator=(const E& e) {  // NOLINT(misc-unconventional-assign-operator)
+    write(detail::node_of(e), std::index_sequence_for<Destinations...>{});
+  }
+
+ private:
+  template <class Source, std::size_t... K>
+  void write(const Source& source, std::index_sequence<K...> /*fields*/) {
+    const auto fields = detail::make_zip("tie", detail::elements_for(std::get<K>(destinations_), source)...);
+    detail::assign("tie", fields, source);
+    (detail::adopt(std::get<K>(destinations_), std::get<K>(fields.children)), ...);
+  }
+
+  std::tuple<Destinations...> destinations_;
+};
+
+/// Several destinations for one assignment: `tie(u, v) = zip(u + v, u - v)` is one kernel.
+/// Throws value_error if they overlap each other.
+template <expression... Destinations>
+tied<Destinations...> tie(Destinations&&... destinations) {
+  static_assert((writable<Destinations> && ...), "plait: a destination of tie is read-only");
+  return tied<Destinations...>(std::forward<Destinations>(destinations)...);
+}
+
+/// The plan for evaluating `e` into new memory. Nothing runs, and no GPU is needed.
+template <detail::memory_space Fallback = default_space, expression E>
+plan explain(const E& e) {
+  using space = detail::space_of<E, Fallback>;
+  const auto& source = detail::node_of(e);
+  detail::recorder<space> unplanned;
+  detail::recorder<space> executor;
+  detail::schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""), source);
+  return executor.notes;
+}
+
+/// The plan for `destination = e`, with the temporary that an overlap takes. Throws what the assignment would.
+template <expression Destination, operand E>
+plan explain(const Destination& destination, const E& e) {
+  const auto& elements = detail::node_of(destination);
+  const auto& source = detail::source_node<typename Destination::value_type>(e);
+  using space = detail::space_of<Destination, host>;
+  if constexpr (detail::is_array<Destination> && Destination::rank == std::remove_cvref_t<decltype(source)>::rank) {
+    if (detail::needs_new_buffer(elements, source)) {
+      return explain<space>(expr(detail::converted<typename Destination::value_type>(source)));
+    }
+  }
+  detail::recorder<space> executor;
+  detail::assign(executor, "assign", elements, source);
+  return executor.notes;
+}
+
+}  // namespace plait

@@ -1,0 +1,17 @@
+// All of plait that needs nothing beyond Thrust and CUB.
+#pragma once
+
+#include <plait/array.hpp>
+#include <plait/boundary.hpp>
+#include <plait/elementwise.hpp>
+#include <plait/error.hpp>
+#include <plait/evaluate.hpp>
+#include <plait/expression.hpp>
+#include <plait/generators.hpp>
+#include <plait/kron.hpp>
+#include <plait/print.hpp>
+#include <plait/shape.hpp>
+#include <plait/stencil.hpp>
+#include <plait/stream.hpp>
+#include <plait/version.hpp>
+#include <plait/view.hpp>

@@ -1,0 +1,184 @@
+// Other ways to index the same elements. Nothing is copied. An array or a view gives a view, which can be assigned
+// to and keeps the array's buffer alive; any other expression gives a lazy one.
+// Axes and indices may count from the end; one out of range throws index_error.
+#pragma once
+
+#include <plait/view.hpp>
+
+namespace plait {
+
+/// In a slice, all of an axis.
+inline constexpr struct whole_t {
+} whole;
+
+/// In a range, an end that is left open.
+inline constexpr struct none_t {
+} none;
+
+namespace detail {
+
+struct range_end {
+  index_t value = 0;
+  bool open = true;
+
+  constexpr range_end(none_t /*none*/ = {}) {}  // NOLINT(google-explicit-constructor)
+  template <integer I>
+  range_end(I i) : value(to_index<index_error>("range", i)), open(false) {}  // NOLINT(google-explicit-constructor)
+};
+
+}  // namespace detail
+
+/// Python's start:stop:step. Ends beyond the axis are clipped to it.
+struct range {
+  detail::range_end start{};
+  detail::range_end stop{};
+  detail::any_index step = 1;
+};
+
+namespace detail {
+
+template <class S>
+concept slice_spec = integer<S> || std::same_as<S, whole_t> || std::same_as<S, range>;
+
+struct read_only {};
+
+/// `node`, which has the elements of an `E`, as the public type that allows what `E` allowed.
+template <class E, class Node>
+auto same_access(Node node) {
+  if constexpr (is_leaf<Node>) {
+    using element = std::conditional_t<writable<E>, value_of<Node>, const value_of<Node>>;
+    return view<element, Node::rank, typename Node::space>(std::move(node));
+  } else {
+    return expr(std::move(node));
+  }
+}
+
+template <class E, int To, int From>
+auto remapped(const std::remove_reference_t<E>& e, const axis_map<To, From>& map) {
+  return same_access<E>(remap(node_of(e), map));
+}
+
+template <class E>
+inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
+
+template <integer Axis>
+int to_axis(const char* operation, Axis axis, int rank) {
+  return wrap_axis(operation, to_index<index_error>(operation, axis), rank);
+}
+
+/// Makes result axis `to` walk the range `r` of source axis `from`, whose extent is `n`.
+template <int To, int From>
+void walk_range(axis_map<To, From>& map, int to, int from, index_t n, const range& r) {
+  const index_t step = greater_of(r.step.value, -max_index);
+  if (step == 0) fail<value_error>("slice", "the step on axis ", from, " is 0");
+  const index_t lowest = step > 0 ? 0 : -1;
+  const index_t highest = lowest + n;
+  const auto clip = [&](const range_end& end, index_t if_open) {
+    return end.open ? if_open : lesser(greater_of(end.value < 0 ? end.value + n : end.value, lowest), highest);
+  };
+  const index_t start = clip(r.start, step > 0 ? lowest : highest);
+  const index_t stop = clip(r.stop, step > 0 ? highest : lowest);
+  const index_t count = ceil_div(greater_of<index_t>(step > 0 ? stop - start : start - stop, 0), step > 0 ? step : -step);
+  map.start[from] = count > 0 ? start : 0;
+  map.walk(to, from, count, step);
+}
+
+}  // namespace detail
+
+/// NumPy's `e[specs...]`. An index drops its axis, `whole` keeps it, and a `range` keeps a part of it.
+/// Axes after the last spec stay whole. A step of 0 throws value_error.
+template <expression E, detail::slice_spec... Specs>
+auto slice(E&& e, const Specs&... specs) {
+  constexpr int from_rank = detail::rank_of<E>;
+  static_assert(sizeof...(Specs) <= from_rank, "plait: slice has more indices than the expression has axes");
+  const auto& shape = detail::node_of(e).shape;
+  detail::axis_map<from_rank - (0 + ... + int{detail::integer<Specs>}), from_rank> map;
+  int to = 0;
+  int from = 0;
+  const auto apply = [&]<class Spec>(const Spec& spec) {
+    if constexpr (detail::integer<Spec>) {
+      map.start[from] = detail::wrap_index("slice", detail::to_index<index_error>("slice", spec), from, shape[from]);
+    } else if constexpr (std::same_as<Spec, range>) {
+      detail::walk_range(map, to++, from, shape[from], spec);
+    } else {
+      map.walk(to++, from, shape[from]);
+    }
+    ++from;
+  };
+  (apply(specs), ...);
+  while (from < from_rank) apply(whole);
+  return detail::remapped<E>(e, map);
+}
+
+/// Axis k of the result is axis `axes[k]` of `e`. Throws value_error if an axis is repeated.
+template <expression E, std::size_t Rank>
+auto permute(E&& e, const detail::any_index (&axes)[Rank]) {
+  static_assert(Rank == detail::rank_of<E>, "plait: permute takes each axis of the expression once");
+  detail::vec<int, Rank> order{};
+  for (int k = 0; k < static_cast<int>(Rank); ++k) {
+    order[k] = detail::wrap_axis("permute", axes[k].value, Rank);
+    if (std::find(order.begin(), order.begin() + k, order[k]) != order.begin() + k) {
+      detail::fail<value_error>("permute", "the axes ", to_dims(axes), " are not a permutation");
+    }
+  }
+  return detail::remapped<E>(e, detail::permute_map(detail::node_of(e).shape, order));
+}
+
+/// The axes in reverse order.
+template <expression E>
+auto transpose(E&& e) {
+  constexpr int rank = detail::rank_of<E>;
+  detail::vec<int, rank> order{};
+  for (int k = 0; k < rank; ++k) order[k] = rank - 1 - k;
+  return detail::remapped<E>(e, detail::permute_map(detail::node_of(e).shape, order));
+}
+
+/// `axis` backwards.
+template <expression E, detail::integer Axis>
+auto flip(E&& e, Axis axis) {
+  const auto& shape = detail::node_of(e).shape;
+  const int k = detail::to_axis("flip", axis, detail::rank_of<E>);
+  auto map = detail::box_map({}, shape);
+  detail::walk_range(map, k, k, shape[k], range{none, none, -1});
+  return detail::remapped<E>(e, map);
+}
+
+/// A new axis of extent 1, which is axis `axis` of the result.
+template <expression E, detail::integer Axis>
+auto expand_dims(E&& e, Axis axis) {
+  constexpr int rank = detail::rank_of<E>;
+  const auto& shape = detail::node_of(e).shape;
+  const int added = detail::to_axis("expand_dims", axis, rank + 1);
+  detail::axis_map<rank + 1, rank> map;
+  map.shape[added] = 1;
+  for (int k = 0; k < rank; ++k) map.walk(k < added ? k : k + 1, k, shape[k]);
+  return detail::remapped<E>(e, map);
+}
+
+/// The elements (i, i + offset) of the first two axes. As in NumPy, they become the result's last axis.
+template <expression E>
+auto diagonal(E&& e, detail::any_index offset = 0) {
+  constexpr int rank = detail::rank_of<E>;
+  static_assert(rank >= 2, "plait: diagonal needs at least two axes");
+  const auto& shape = detail::node_of(e).shape;
+  detail::axis_map<rank - 1, rank> map;
+  for (int k = 2; k < rank; ++k) map.walk(k - 2, k, shape[k]);
+  const std::int64_t shift = std::clamp(offset.value, -shape[0], shape[1]);
+  map.start[shift < 0 ? 0 : 1] = shift < 0 ? -shift : shift;
+  const std::int64_t length = std::min(shape[0] - map.start[0], shape[1] - map.start[1]);
+  map.walk(rank - 2, 0, length);
+  map.walk(rank - 2, 1, length);
+  return detail::remapped<E>(e, map);
+}
+
+/// `e` repeated to fill these extents, read-only. Throws shape_error if it does not broadcast.
+template <operand E, class... Extents>
+  requires detail::extent_list<Extents...>
+auto broadcast_to(const E& e, const Extents&... extents) {
+  const auto& source = detail::operand_node<E>("broadcast_to", e);
+  const auto shape = detail::make_shape("broadcast_to", extents...);
+  detail::check_broadcast("broadcast_to", source.shape, shape);
+  return detail::same_access<detail::read_only>(detail::broadcast(source, shape));
+}
+
+}  // namespace plait

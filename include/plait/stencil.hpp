@@ -1,0 +1,67 @@
+// Functions of each cell's neighbourhood. The input expression and the elementwise expression around a stencil are
+// both fused into its kernel. The result has the input's shape, unless the boundary is `valid`.
+#pragma once
+
+#include <plait/boundary.hpp>
+#include <plait/detail/plan/stencil.hpp>
+#include <plait/expression.hpp>
+
+namespace plait {
+
+namespace detail {
+
+/// The type of a box's sum: narrow integers become 32 bits wide.
+template <class T>
+using box_sum_t = std::conditional_t<!std::integral<T> || sizeof(T) >= 4, T,
+                                     std::conditional_t<integer<T> && std::is_unsigned_v<T>, std::uint32_t, std::int32_t>>;
+
+template <class Input, class Boundary>
+auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Boundary& rules) {
+  static_assert(Input::rank > 0, "plait: a stencil needs an input with at least one axis");
+  using result = box_sum_t<value_of<Input>>;
+  using sum = compute_t<result>;
+  auto reach = make_halo<sum>("box_sum", input.shape, radius, radius, rules);
+  for (int k = 0; k < Input::rank; ++k) {
+    if (radius[k] < 0) fail<value_error>("box_sum", "the radius ", radius[k], " is negative");
+    // Reaching further than across the array changes nothing under these rules.
+    const bool saturates = reach.edges[k] == edge::constant ? reach.fill == vec<sum, Input::rank>{} : !folds(reach.edges[k]);
+    if (saturates) reach.before[k] = reach.after[k] = lesser(radius[k], input.shape[k]);
+    if (reach.before[k] > max_index / 8) fail<value_error>("box_sum", "the radius ", radius[k], " overflows an index");
+  }
+  return converted<result>(make_stencil<sum>("box_sum", box_rule{}, reach, converted<sum>(input)));
+}
+
+}  // namespace detail
+
+/// The sum of the cells within `radius` along every axis. Integers give at least 32 bits.
+/// Any radius works; a negative one throws value_error.
+template <expression E, detail::integer Radius, detail::boundary_spec Boundary = boundary::rule<>>
+auto box_sum(const E& e, Radius radius, const Boundary& b = boundary::zero) {
+  const auto radii = detail::splat<E::rank>(detail::to_index<value_error>("box_sum", radius));
+  return expr(detail::make_box_sum(detail::node_of(e), radii, b));
+}
+
+/// The same with a radius for each axis: `box_sum(image, {2, 2, 0})`.
+template <expression E, std::size_t Rank, detail::boundary_spec Boundary = boundary::rule<>>
+auto box_sum(const E& e, const detail::any_index (&radii)[Rank], const Boundary& b = boundary::zero) {
+  static_assert(Rank == E::rank, "plait: box_sum takes one radius, or one for each axis");
+  return expr(detail::make_box_sum(detail::node_of(e), to_dims(radii), b));
+}
+
+/// `f(window<T, Radius...>)` at each cell. With `zip(e...)` as input, `f` takes a window for each field.
+/// It may return any element type, or a cuda::std::tuple for `tie`. For device space, mark it with PLAIT_FN.
+template <int... Radius, expression E, std::copy_constructible F, detail::boundary_spec Boundary = boundary::rule<>>
+auto stencil(const E& e, F f, const Boundary& b = boundary::zero) {
+  using in = typename E::value_type;
+  using result = detail::window_result<F, in, Radius...>;
+  static_assert(sizeof...(Radius) == E::rank && E::rank > 0, "plait: stencil takes one radius for each axis");
+  static_assert(((Radius >= 0) && ...), "plait: a radius cannot be negative");
+  static_assert(requires { typename result::type; },
+                "plait: the function must take a window<T, Radius...> of each field's type and the stencil's radii");
+  const auto& input = detail::node_of(e);
+  const auto reach = detail::make_halo<in>("stencil", input.shape, {Radius...}, {Radius...}, b);
+  return expr(detail::make_stencil<std::remove_cvref_t<typename result::type>>(
+      "stencil", detail::window_rule<F, Radius...>{std::move(f)}, reach, input));
+}
+
+}  // namespace plait

@@ -1,0 +1,54 @@
+// Random operands, in the default space of the file that includes this.
+#pragma once
+
+#include <plait/plait.hpp>
+
+#include "bench.hpp"
+
+namespace bench {
+
+inline constexpr std::int64_t n = std::int64_t{1} << 26;
+inline constexpr std::int64_t side = 8192;
+
+/// An array, and its values on the host for the check. Integers are in [0, 100), and reals in [0, 1).
+template <class T, int Rank, class Space = plait::default_space>
+struct operand : plait::array<T, Rank, Space> {
+  std::vector<T> cells;
+
+  template <class... Extents>
+  explicit operand(int seed, Extents... extents)
+      : plait::array<T, Rank, Space>(plait::array<T, Rank, Space>::uninitialized(extents...)) {
+    plait::make_view<Space>(this->data(), this->size()) =
+        plait::cast<T>(plait::random_uniform<float>(seed, this->size()) * (std::integral<T> ? 100 : 1));
+    cells = plait::to_vector(*this);
+  }
+
+  double operator[](std::int64_t position) const { return static_cast<double>(cells[position]); }
+};
+
+/// A check that `out` holds `expected(position)`.
+template <class Array>
+std::function<bool()> holds(const Array& out, std::function<double(std::int64_t)> expected, double tolerance = 1e-5) {
+  return [&out, expected = std::move(expected), tolerance] { return agrees(plait::to_vector(out), expected, tolerance); };
+}
+
+template <class A>
+std::function<double(std::int64_t)> kron_at(const A& a, const A& b) {
+  return [&a, &b](std::int64_t position) {
+    const auto [rows, columns] = b.shape();
+    const std::int64_t i = position / (a.extent(1) * columns);
+    const std::int64_t j = position % (a.extent(1) * columns);
+    return a[i / rows * a.extent(1) + j / columns] * b[i % rows * columns + j % columns];
+  };
+}
+
+template <class A>
+std::function<double(std::int64_t)> box_sum_at(const A& a, std::int64_t radius) {
+  return [&a, radius](std::int64_t i) {
+    double total = 0;
+    for (std::int64_t j = std::max<std::int64_t>(i - radius, 0); j <= std::min(i + radius, a.size() - 1); ++j) total += a[j];
+    return total;
+  };
+}
+
+}  // namespace bench

@@ -1,0 +1,112 @@
+#include <sstream>
+
+#include "testing.hpp"
+
+namespace test {
+namespace {
+
+using plait::none;
+using plait::range;
+
+TEST_CASE("an assignment gives the result of evaluating its right side first") {
+  matrix<int> a{{0, 1, 2}, {3, 4, 5}, {6, 7, 8}};
+  a += transpose(a);
+  CHECK(values_of(a) == dense{{3, 3}, {0, 4, 8, 4, 8, 12, 8, 12, 16}});
+  a -= slice(a, 1);
+  CHECK(values_of(a) == dense{{3, 3}, {-4, -4, -4, 0, 0, 0, 4, 4, 4}});
+
+  vector<int> v{1, 2, 3, 4, 5};
+  slice(v, range{1, none}) = slice(v, range{none, -1});
+  CHECK(values_of(v) == list({1, 1, 2, 3, 4}));
+}
+
+TEST_CASE("any two views of one buffer may be assigned to each other") {
+  dice rng(40);
+  for (int round = 0; round < 150; ++round) {
+    const index shape = rng.shape({6, 40});
+    const layout to = rng.place(shape);
+    const layout from = rng.place(shape);
+    const std::int64_t size = std::max(to.buffer_size, from.buffer_size);
+    vector<int> buffer = plait::iota<int>(size);
+    const auto view_of = [&](const layout& where) {
+      return plait::make_strided_view<space>(buffer.data() + where.offset, to_array<2>(shape), to_array<2>(where.strides));
+    };
+    view_of(to) += view_of(from);
+    dense expected = tabulate({size}, [](const index& at) { return at[0]; });
+    for_each_index(shape, [&](const index& at) { expected.values[to.position(at)] += static_cast<double>(from.position(at)); });
+    CHECK(values_of(buffer) == expected);
+  }
+}
+
+TEST_CASE("explain counts kernels, bytes and temporaries") {
+  matrix<float> a = plait::ones<float>(8, 8);
+  const vector<float> row = plait::ones<float>(8);
+  const plait::plan in_place = explain(a, a * a + row);
+  CHECK(in_place.kernels() == 1);
+  CHECK(in_place.temporary_bytes() == 0);
+  CHECK(in_place.bytes_moved() == 256 + 32 + 256);
+  CHECK(explain(a + transpose(a)).temporary_bytes() == 0);
+  CHECK(explain(box_sum(box_sum(a, 1), 1)).temporary_bytes() == 256);
+  CHECK(explain(plait::zeros<int>(0)).kernels() == 0);
+
+  std::ostringstream text;
+  text << explain(a, a + transpose(a));
+  CHECK(text.str() ==
+        "temporary: float32(8, 8), 256 bytes, for a destination that overlaps an operand\n"
+        "kernel 1: float32(8, 8) = add(float32(8, 8), float32(8, 8)), 768 bytes moved\n"
+        "kernel 2: float32(8, 8) = float32(8, 8), 512 bytes moved\n"
+        "2 kernels, 1280 bytes moved, 256 bytes of temporaries\n");
+}
+
+TEST_CASE("parts of one array that share no element need no temporary") {
+  auto a = matrix<float>::uninitialized(50, 64);
+  const auto columns = [&](range part) { return slice(a, plait::whole, part); };
+  CHECK(explain(columns({0, 32}), columns({32, 64})).temporary_bytes() == 0);
+  CHECK(explain(columns({0, none, 2}), columns({1, none, 2})).temporary_bytes() == 0);
+  CHECK(explain(columns({0, 32}), columns({31, 63})).temporary_bytes() == 50 * 32 * 4);
+}
+
+TEST_CASE("tie assigns all fields at once") {
+  vector<int> u{1, 2};
+  vector<int> v{10, 20};
+  CHECK(explain(zip(u + v, u - v)).kernels() == 1);
+  tie(u, v) = zip(u + v, u - v);
+  tie(u, v) = zip(flip(v, 0), u);
+  CHECK(values_of(u) == list({-18, -9}));
+  CHECK(values_of(v) == list({11, 22}));
+
+  vector<double> fresh;
+  tie(fresh, u) = zip(v, v);
+  CHECK(values_of(fresh) == list({11, 22}));
+  CHECK_THROWS_AS(tie(u, u) = zip(v, v), plait::value_error);
+  CHECK_THROWS_WITH_AS(zip(u, plait::iota<int>(3)), "plait::zip: the fields have shapes (2,) and (3,)", plait::shape_error);
+}
+
+TEST_CASE("copy crosses spaces in any layout, converting and broadcasting") {
+  dice rng(41);
+  for (int round = 0; round < 20; ++round) {
+    const index shape = rng.shape({9, 30});
+    scattered<int, 2> source(rng, shape), destination(rng, shape);
+    auto staging = plait::matrix<int, plait::host>::uninitialized(shape[1], shape[0]);
+    copy(source.view(), transpose(staging));
+    copy(transpose(staging), destination.view());
+    CHECK(destination.now() == source.data);
+  }
+  matrix<double> wide = plait::zeros<double>(2, 2);
+  copy(plait::vector<int, plait::host>{1, 2}, wide);
+  CHECK_THROWS_AS(copy(plait::vector<int, plait::host>{1, 2, 3}, wide), plait::shape_error);
+  CHECK(values_of(wide) == dense{{2, 2}, {1, 2, 1, 2}});
+}
+
+TEST_CASE("eval, to_host and to_device make new arrays") {
+  const vector<int> a{1, 2};
+  const vector<int> b = eval(a);
+  const plait::vector<int, plait::host> on_host = to_host(a * 2);
+  CHECK(b.data() != a.data());
+  CHECK(on_host.data()[1] == 4);
+  CHECK(values_of(plait::to_device<space>(on_host + 1)) == list({3, 5}));
+  CHECK(to_vector(vector<bool>{true, false}) == std::vector<bool>{true, false});
+}
+
+}  // namespace
+}  // namespace test

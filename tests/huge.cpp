@@ -1,0 +1,59 @@
+// Results past 2^32 elements. These need about 14 GB on the GPU.
+
+#include "testing.hpp"
+
+namespace test {
+namespace {
+
+constexpr std::int64_t n = (std::int64_t{1} << 32) + 1001;
+
+/// Its period is prime, so an index that lost its high bits gives another value.
+struct pattern {
+  PLAIT_FN std::uint8_t operator()(std::int64_t i) const { return static_cast<std::uint8_t>(i % 251); }
+};
+
+struct ends_of_window {
+  PLAIT_FN std::uint8_t operator()(plait::window<std::uint8_t, 2> u) const { return u(-2) ^ u(2); }
+};
+
+bool gpu_is_small() {
+  cudaDeviceProp properties{};
+  return cudaGetDeviceProperties(&properties, 0) != cudaSuccess || properties.totalGlobalMem < 15'000'000'000;
+}
+
+/// Compares the stretches around 0, 2^31, 2^32 and the end.
+template <class T>
+void check_stretches(const T* data, std::int64_t size, const std::function<double(std::int64_t)>& expected) {
+  for (const std::int64_t start : {std::int64_t{0}, (std::int64_t{1} << 31) - 300, (std::int64_t{1} << 32) - 300, size - 600}) {
+    CHECK(values_of(plait::make_view(data + start, 600)) ==
+          tabulate({600}, [&](const index& at) { return expected(start + at[0]); }));
+  }
+}
+
+int cell(std::int64_t i) { return i >= 0 && i < n ? static_cast<int>(i % 251) : 0; }
+
+TEST_CASE("arithmetic and stencils are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
+  const vector<std::uint8_t> a = plait::generate(pattern{}, n);
+    vector<std::uint8_t> out = a + flip(a, 0);
+    check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i) + cell(n - 1 - i)) % 256; });
+    out = plait::stencil<2>(a, ends_of_window{});
+    check_stretches(out.data(), n, [](std::int64_t i) { return cell(i - 2) ^ cell(i + 2); });
+    out = plait::cast<std::uint8_t>(box_sum(a, 1));
+    check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i - 1) + cell(i) + cell(i + 1)) % 256; });
+}
+
+TEST_CASE("kron and broadcasts are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
+  const vector<std::uint8_t> cells = plait::generate(pattern{}, 70'000);
+  const auto a = plait::make_view(cells.data(), 259, 263);
+  const auto b = plait::make_view(cells.data() + 1, 257, 255);
+  const std::int64_t columns = std::int64_t{263} * 255;
+  const matrix<std::uint8_t> out = kron(a, b) + plait::make_view(cells.data(), columns);
+  check_stretches(out.data(), out.size(), [&](std::int64_t position) {
+    const std::int64_t i = position / columns;
+    const std::int64_t j = position % columns;
+    return (cell(i / 257 * 263 + j / 255) * cell(1 + i % 257 * 255 + j % 255) + cell(j)) % 256;
+  });
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,126 @@
+#include "testing.hpp"
+
+namespace test {
+namespace {
+
+namespace boundary = plait::boundary;
+
+/// Not linear and not symmetric, and it tells each corner of the window from the others.
+template <class Out, class T, int... Radius>
+struct probe {
+  PLAIT_FN Out operator()(plait::window<T, Radius...> u) const {
+    const auto place = static_cast<Out>(u.index(0) % 7 + u.index(-1) % 5);
+    return u((Radius * 0)...) * u(-Radius...) + 3 * u(Radius...) + 5 * u((Radius / 2)...) + place;
+  }
+
+  static dense expected(const dense& input, const axis_rules& rules) {
+    return naive_stencil(input, {Radius...}, {Radius...}, rules, [](const neighbours& u, const index& at) {
+      const auto place = static_cast<double>(at.front() % 7 + at.back() % 5);
+      return u({(Radius * 0)...}) * u({-Radius...}) + 3 * u({Radius...}) + 5 * u({(Radius / 2)...}) + place;
+    });
+  }
+};
+
+template <class Out, class T, int... Radius>
+void check_probe(int rounds, const index& most) {
+  constexpr int rank = sizeof...(Radius);
+  dice rng(30 + rounds);
+  for (int round = 0; round < rounds; ++round) {
+    const axis_rules rules = round == 0 ? axis_rules(rank) : rng.rules(rank);
+    CAPTURE(round);
+    scattered<T, rank> in(rng, round == 0 ? most : rng.shape(most));
+    const dense expected = probe<Out, T, Radius...>::expected(in.data, rules);
+    scattered<Out, rank> out(rng, expected.shape);
+    out.view() = plait::stencil<Radius...>(in.view(), probe<Out, T, Radius...>{}, boundary_for<rank>(rules));
+    CHECK(out.now() == expected);
+  }
+}
+
+TEST_CASE("a 1-D stencil is right for any length, layout and boundary") {
+  check_probe<float, float, 1>(40, {10'000});
+  check_probe<double, double, 7>(40, {5000});
+}
+
+TEST_CASE("a 1-D window may be longer than a block, the array or shared memory") {
+  check_probe<int, int, 1500>(20, {9000});
+  check_probe<int, int, 40'000>(12, {90'000});
+}
+
+TEST_CASE("a 2-D stencil is right for any shape, layout and boundary") {
+  check_probe<float, float, 1, 1>(60, {80, 300});
+  check_probe<int, std::uint8_t, 2, 5>(30, {50, 150});
+  check_probe<float, float, 9, 8>(20, {50, 150});
+}
+
+TEST_CASE("a 3-D stencil is right, and a radius of 0 gives batches and channels") {
+  check_probe<float, float, 1, 1, 1>(30, {20, 20, 140});
+  check_probe<int, std::uint8_t, 1, 2, 0>(30, {60, 90, 5});
+}
+
+struct outer_difference {
+  PLAIT_FN float operator()(plait::window<float, 1> u) const { return u(1) - u(-1); }
+};
+
+TEST_CASE("expressions fuse into both ends of a stencil") {
+  dice rng(31);
+  const index shape{9001};
+  scattered<float, 1> a(rng, shape), b(rng, shape), c(rng, shape);
+  const dense slope = naive_correlate(tabulate(shape, [&](const index& at) { return a.data[at] * b.data[at]; }),
+                                      list({-1, 0, 1}), {{}});
+  const auto e = c.view() + 0.5 * plait::stencil<1>(a.view() * b.view(), outer_difference{});
+  CHECK(explain(c.view(), e).kernels() == 1);
+  c.view() = e;
+  CHECK(c.now() == tabulate(shape, [&](const index& at) { return c.data[at] + 0.5 * slope[at]; }));
+}
+
+struct coupled {
+  PLAIT_FN cuda::std::tuple<float, int> operator()(plait::window<float, 1, 0> u, plait::window<std::int16_t, 1, 0> v) const {
+    return {u(-1, 0) + 2 * static_cast<float>(v(1, 0)), v(-1, 0) * v(0, 0)};
+  }
+};
+
+TEST_CASE("a stencil may take several fields and return several") {
+  dice rng(32);
+  for (int round = 0; round < 12; ++round) {
+    const index shape = rng.shape({70, 150});
+    const axis_rules rules{{edge::wrap}, rng.rules(1)[0]};
+    scattered<float, 2> u(rng, shape), first(rng, shape);
+    scattered<std::int16_t, 2> v(rng, shape);
+    scattered<int, 2> second(rng, shape);
+    tie(first.view(), second.view()) = plait::stencil<1, 0>(zip(u.view(), v.view()), coupled{}, boundary_for<2>(rules));
+    const auto row = [&](index at, int step) { return index{(at[0] + step + shape[0]) % shape[0], at[1]}; };
+    CHECK(first.now() == tabulate(shape, [&](const index& at) { return u.data[row(at, -1)] + 2 * v.data[row(at, 1)]; }));
+    CHECK(second.now() == tabulate(shape, [&](const index& at) { return v.data[row(at, -1)] * v.data[at]; }));
+  }
+}
+
+#ifndef PLAIT_TEST_EMULATED
+
+TEST_CASE("a stencil may overwrite its input") {
+  vector<float> u = plait::iota<float>(20'000);
+  const float* const before = u.data();
+  u = plait::stencil<1>(u, outer_difference{}, boundary::nearest);
+  CHECK(u.data() == before);
+  CHECK(values_of(u) == tabulate({20'000}, [](const index& at) { return at[0] % 19'999 == 0 ? 1 : 2; }));
+}
+
+TEST_CASE("a lambda can take the whole window, and is called for real cells only") {
+  const vector<int> v{3, 1, 2};
+  const int* const cells = v.data();
+  const auto digits = [cells] PLAIT_FN(plait::window<int, 1> u) {
+    const auto all = u.to_array();
+    return 1000 * cells[u.index(0) + 1] + 100 * all[0] + 10 * all[1] + all[2];
+  };
+  CHECK(values_of(plait::stencil<1>(v, digits, boundary::fixed)) == list({3, 2312, 2}));
+}
+
+TEST_CASE("a debug build catches a read beyond the radius") {
+  const plait::vector<int, plait::host> v{1, 2, 3};
+  CHECK_THROWS_WITH_AS(eval(plait::stencil<1>(v, [](plait::window<int, 1> u) { return u(2); })),
+                       "plait::window: offset (2,) is beyond the radius (1,)", plait::index_error);
+}
+
+#endif
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,172 @@
+#include <thread>
+
+#include "gpu.hpp"
+
+namespace test {
+namespace {
+
+using plait::stream_guard;
+
+constexpr int n = 1 << 16;
+
+dense filled(double value) { return {{n}, std::vector<double>(n, value)}; }
+
+/// Runs each kernel that these tests use, because loading one for the first time waits for the whole GPU.
+void warm_up() {
+  vector<int> a = plait::full(1, n);
+  a = a * 2;
+  a += 1;
+  stall();
+  plait::synchronize();
+}
+
+TEST_CASE("guards nest, and each thread has its own") {
+  const own_stream outer;
+  const own_stream inner;
+  {
+    const stream_guard first{outer};
+    {
+      const stream_guard second{inner};
+      CHECK(plait::current_stream() == inner);
+      std::thread([] { CHECK(plait::current_stream() == nullptr); }).join();
+    }
+    CHECK(plait::current_stream() == outer);
+  }
+  CHECK(plait::current_stream() == nullptr);
+}
+
+TEST_CASE("assignment does not wait for the GPU") {
+  warm_up();
+  const own_stream stream;
+  const stream_guard guard{stream};
+  vector<int> a = plait::full(1, n);
+  stall();
+  a = a * 2;
+  CHECK(cudaStreamQuery(stream) == cudaErrorNotReady);
+  CHECK(values_of(a) == filled(2));
+}
+
+TEST_CASE("reads wait for the last write, and writes for all reads, even on streams that are gone") {
+  warm_up();
+  vector<int> a = plait::full(1, n);
+  vector<int> b = plait::full(0, n);
+  {
+    const own_stream stream;
+    const stream_guard guard{stream};
+    stall();
+    a += 1;
+  }
+  {
+    const own_stream stream;
+    const stream_guard guard{stream};
+    b = a * 2;
+    stall();
+    b += a;
+  }
+  a = plait::full(100, n);
+  CHECK(values_of(b) == filled(6));
+}
+
+TEST_CASE("readers on different streams do not wait for each other") {
+  warm_up();
+  const vector<int> a = plait::full(1, n);
+  vector<int> slow_result = a;
+  vector<int> quick_result = a;
+  plait::synchronize();
+  const own_stream slow;
+  const own_stream quick;
+  const stream_guard first{slow};
+  stall();
+  slow_result = a * 2;
+  const stream_guard second{quick};
+  quick_result = a * 3;
+  plait::synchronize();
+  CHECK(cudaStreamQuery(slow) == cudaErrorNotReady);
+  CHECK(values_of(slow_result) == filled(2));
+}
+
+TEST_CASE("an array that is freed while another stream reads it is not reused too early") {
+  warm_up();
+  const own_stream reader;
+  vector<int> result = plait::full(0, n);
+  {
+    const vector<int> doomed = plait::full(3, n);
+    const stream_guard guard{reader};
+    stall();
+    result = doomed * 2;
+  }
+  std::vector<vector<int>> newcomers(8);
+  for (auto& array : newcomers) array = plait::full(-1, n);
+  CHECK(values_of(result) == filled(6));
+}
+
+TEST_CASE("several host threads share an input, each on its own stream") {
+  const vector<int> shared = plait::full(1, n);
+  std::vector<vector<int>> results(6);
+  std::vector<std::thread> threads;
+  for (int k = 0; k < 6; ++k) {
+    threads.emplace_back([&, k] {
+      const own_stream stream;
+      for (int round = 0; round < 200; ++round) {
+        const stream_guard guard{k % 3 == 0 ? nullptr : cudaStream_t{stream}};
+        const vector<int> part = shared * k;
+        results[k] = round == 0 ? part : vector<int>(results[k] + part);
+      }
+    });
+  }
+  for (auto& thread : threads) thread.join();
+  for (int k = 0; k < 6; ++k) CHECK(values_of(results[k]) == filled(200 * k));
+}
+
+TEST_CASE("a captured assignment with a temporary gives fresh results at each replay") {
+  for (const unsigned flags : {cudaStreamDefault, cudaStreamNonBlocking}) {
+    const own_stream stream(flags);
+    matrix<int> a{{0, 1}, {2, 3}};
+    const captured graph(stream, [&] { a += transpose(a); });
+    a = {{1, 2}, {3, 4}};
+    graph.replay();
+    CHECK(values_of(a) == dense{{2, 2}, {2, 5, 5, 8}});
+    graph.replay();
+    CHECK(values_of(a) == dense{{2, 2}, {4, 10, 10, 16}});
+  }
+}
+
+TEST_CASE("what cannot be captured throws first, and leaves the capture whole") {
+  const own_stream stream(cudaStreamDefault);
+  vector<int> a{1, 2};
+  auto unrelated = std::make_unique<vector<int>>(a);
+  const captured graph(stream, [&] {
+    CHECK_THROWS_WITH_AS(a = plait::full(1, 3), "plait::allocate: making or resizing an array cannot be captured in a CUDA graph",
+                         plait::cuda_error);
+    CHECK_THROWS_AS(a.at(0), plait::cuda_error);
+    CHECK_THROWS_AS(to_vector(a * 2), plait::cuda_error);
+    CHECK_THROWS_AS(plait::synchronize(), plait::cuda_error);
+    unrelated.reset();
+    a += 1;
+  });
+  graph.replay();
+  CHECK(values_of(a) == list({2, 3}));
+}
+
+TEST_CASE("a temporary that does not fit leaves the destination as it was") {
+  std::size_t free_bytes = 0;
+  std::size_t total_bytes = 0;
+  REQUIRE(cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess);
+  auto a = vector<int>::uninitialized(total_bytes / 20 * 11 / sizeof(int));
+  slice(a, 0) = 1;
+  slice(a, -1) = 2;
+  CHECK_THROWS_AS(a = flip(a, 0), plait::out_of_memory);
+  CHECK(a.at(0) == 1);
+  CHECK(values_of(vector<int>{1, 2} * 2) == list({2, 4}));
+}
+
+TEST_CASE("a failure that the caller has already handled is not reported again") {
+  void* memory = nullptr;
+  vector<int> a{1, 2};
+  CHECK(cudaMalloc(&memory, std::size_t{1} << 50U) == cudaErrorMemoryAllocation);
+  a += 1;
+  CHECK(values_of(a) == list({2, 3}));
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,148 @@
+#include "fibers.hpp"
+
+#include <ucontext.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+// AddressSanitizer must be told of each change of stack. These are null without it.
+extern "C" {
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__attribute__((weak)) void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** bottom, std::size_t* size);
+// NOLINTEND(bugprone-reserved-identifier)
+}
+
+namespace test::fibers {
+namespace {
+
+constexpr int warp_size = 32;
+constexpr std::size_t stack_bytes = std::size_t{256} << 10U;
+
+enum class state : std::uint8_t { ready, at_warp_barrier, at_block_barrier, done };
+
+struct context {
+  ucontext_t registers{};
+  const void* stack = nullptr;
+  std::size_t stack_size = 0;
+};
+
+struct fiber {
+  context saved;
+  std::unique_ptr<std::byte[]> stack{new std::byte[stack_bytes]};
+  state now = state::done;
+  std::array<std::uint32_t, 2> offers{};  // two, because a lane may offer its next value before all have read the last
+  unsigned exchanges = 0;
+};
+
+context scheduler;
+std::vector<std::unique_ptr<fiber>> threads;
+std::vector<std::byte> shared;
+const std::function<void()>* current_kernel = nullptr;
+
+void arrive(void* fake_stack, context* from) {
+  if (__sanitizer_finish_switch_fiber == nullptr) return;
+  __sanitizer_finish_switch_fiber(fake_stack, from != nullptr ? &from->stack : nullptr,
+                                  from != nullptr ? &from->stack_size : nullptr);
+}
+
+// Not swapcontext: AddressSanitizer would forget the guards on the stack at each call.
+void switch_to(context& from, context& to) {
+  void* fake_stack = nullptr;
+  volatile bool resumed = false;
+  getcontext(&from.registers);
+  if (!resumed) {
+    resumed = true;
+    if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_size);
+    setcontext(&to.registers);
+  }
+  arrive(fake_stack, nullptr);
+}
+
+void wait(state reason) {
+  fiber& self = *threads[thread_index.x];
+  self.now = reason;
+  switch_to(self.saved, scheduler);
+}
+
+void thread_main() {
+  arrive(nullptr, &scheduler);
+  for (;;) {
+    (*current_kernel)();
+    wait(state::done);
+  }
+}
+
+std::unique_ptr<fiber> make_fiber() {
+  auto result = std::make_unique<fiber>();
+  context& saved = result->saved;
+  saved.stack = result->stack.get();
+  saved.stack_size = stack_bytes;
+  getcontext(&saved.registers);
+  saved.registers.uc_stack.ss_sp = result->stack.get();
+  saved.registers.uc_stack.ss_size = stack_bytes;
+  makecontext(&saved.registers, thread_main, 0);
+  return result;
+}
+
+/// The state that all these threads have stopped in. They are made ready again unless they are done.
+state release(int first, int count, state barrier) {
+  const auto group = std::span(threads).subspan(first, count);
+  const state reached = group[0]->now;
+  if (std::ranges::any_of(group, [&](const auto& other) { return other->now != reached; })) {
+    threads.clear();
+    throw std::logic_error("the threads of a block stopped at different barriers");
+  }
+  for (const auto& member : group) member->now = reached == barrier ? state::ready : reached;
+  return reached;
+}
+
+void run_warp(int first, bool backwards) {
+  do {
+    for (int k = 0; k < warp_size; ++k) {
+      thread_index.x = first + (backwards ? warp_size - 1 - k : k);
+      switch_to(scheduler, threads[thread_index.x]->saved);
+    }
+  } while (release(first, warp_size, state::at_warp_barrier) == state::at_warp_barrier);
+}
+
+}  // namespace
+
+void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes, const std::function<void()>& kernel) {
+  if (blocks < 1 || thread_count % warp_size != 0 || thread_count > 1024 || shared_bytes > std::size_t{64} * 1024) {
+    throw std::logic_error("not every GPU would accept this launch");
+  }
+  while (std::ssize(threads) < thread_count) threads.push_back(make_fiber());
+  static unsigned launches = 0;
+  ++launches;
+  current_kernel = &kernel;
+  grid_size.x = static_cast<unsigned>(blocks);
+  for (unsigned k = 0; k < grid_size.x; ++k) {
+    block_index.x = launches % 2 == 0 ? k : grid_size.x - 1 - k;
+    shared = std::vector<std::byte>(shared_bytes, std::byte{0x5a});
+    const bool backwards = (launches / 2 + k) % 2 == 1;
+    do {
+      for (int first = 0; first < thread_count; first += warp_size) {
+        run_warp(backwards ? thread_count - warp_size - first : first, backwards);
+      }
+    } while (release(0, thread_count, state::at_block_barrier) != state::done);
+  }
+}
+
+std::byte* shared_memory() { return shared.data(); }
+
+void sync_block() { wait(state::at_block_barrier); }
+
+std::uint32_t exchange(std::uint32_t value, int source) {
+  fiber& self = *threads[thread_index.x];
+  const unsigned slot = self.exchanges++ % 2;
+  self.offers[slot] = value;
+  wait(state::at_warp_barrier);
+  return threads[thread_index.x / warp_size * warp_size + static_cast<unsigned>(source) % warp_size]->offers[slot];
+}
+
+}  // namespace test::fibers

@@ -1,0 +1,31 @@
+// Runs a CUDA grid on the CPU, with a fiber for each thread of a block.
+//
+// A thread runs until it meets a barrier, so a missing one lets it read cells that nobody has written yet. Shared
+// memory starts as garbage and has exactly the size asked for, so AddressSanitizer sees an overrun. The order of
+// blocks and threads alternates between forwards and backwards.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace test::fibers {
+
+struct position {
+  unsigned x = 0;
+};
+
+inline position thread_index;
+inline position block_index;
+inline position grid_size;
+
+/// Throws std::logic_error if the threads of a block do not all reach the same barriers.
+void run_grid(std::int64_t blocks, int threads, std::size_t shared_bytes, const std::function<void()>& kernel);
+
+std::byte* shared_memory();
+void sync_block();
+
+/// Waits for the warp, and returns the value that lane `source` gave.
+std::uint32_t exchange(std::uint32_t value, int source);
+
+}  // namespace test::fibers

@@ -1,0 +1,193 @@
+#include "reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace test {
+namespace {
+
+std::size_t first_difference = 0;
+
+/// Walks back into the array one bounce at a time.
+std::int64_t bounce(edge kind, std::int64_t i, std::int64_t n) {
+  while (i < 0 || i >= n) {
+    if (kind == edge::nearest || n == 1) return i < 0 ? 0 : n - 1;
+    if (kind == edge::wrap) i += i < 0 ? n : -n;
+    if (kind == edge::reflect) i = i < 0 ? -1 - i : 2 * n - 1 - i;
+    if (kind == edge::mirror) i = i < 0 ? -i : 2 * n - 2 - i;
+  }
+  return i;
+}
+
+}  // namespace
+
+std::int64_t size_of(const index& shape) {
+  return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+}
+
+void for_each_index(const index& shape, const std::function<void(const index&)>& visit) {
+  index at(shape.size());
+  for (std::int64_t left = size_of(shape); left > 0; --left) {
+    visit(at);
+    for (std::size_t k = shape.size(); k-- > 0 && ++at[k] == shape[k];) at[k] = 0;
+  }
+}
+
+double dense::operator[](const index& at) const {
+  std::int64_t position = 0;
+  for (std::size_t k = 0; k < shape.size(); ++k) {
+    position = position * shape[k] + (shape[k] == 1 ? 0 : at[at.size() - shape.size() + k]);
+  }
+  return values.at(position);
+}
+
+bool dense::operator==(const dense& other) const {
+  const auto same = [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); };
+  first_difference = std::ranges::mismatch(values, other.values, same).in1 - values.begin();
+  return shape == other.shape && values.size() == other.values.size() && first_difference == values.size();
+}
+
+std::ostream& operator<<(std::ostream& out, const dense& array) {
+  out << "shape";
+  for (const std::int64_t extent : array.shape) out << ' ' << extent;
+  out << ", from element " << first_difference << ':';
+  for (std::size_t k = first_difference; k < std::min(first_difference + 8, array.values.size()); ++k) {
+    out << ' ' << array.values[k];
+  }
+  return out;
+}
+
+dense tabulate(const index& shape, const std::function<double(const index&)>& value) {
+  dense result{shape, {}};
+  for_each_index(shape, [&](const index& at) { result.values.push_back(value(at)); });
+  return result;
+}
+
+dense naive_stencil(const dense& input, const index& before, const index& after, const axis_rules& rules,
+                    const std::function<double(const neighbours&, const index&)>& value) {
+  const std::size_t rank = input.shape.size();
+  index shape = input.shape;
+  for (std::size_t k = 0; k < rank; ++k) {
+    if (rules[k].kind == edge::valid) shape[k] = std::max<std::int64_t>(shape[k] - before[k] - after[k], 0);
+  }
+  index cell(rank);
+  index source(rank);
+  const neighbours around = [&](const index& offset) {
+    for (std::size_t k = rank; k-- > 0;) {
+      const std::int64_t i = cell[k] + offset[k];
+      if (rules[k].kind == edge::constant && (i < 0 || i >= input.shape[k])) return rules[k].fill;
+      source[k] = bounce(rules[k].kind, i, input.shape[k]);
+    }
+    return input[source];
+  };
+  return tabulate(shape, [&](const index& at) {
+    bool held = false;
+    for (std::size_t k = 0; k < rank; ++k) {
+      cell[k] = at[k] + (rules[k].kind == edge::valid ? before[k] : 0);
+      held |= rules[k].kind == edge::fixed && (at[k] < before[k] || at[k] + after[k] >= shape[k]);
+    }
+    return held ? input[cell] : value(around, cell);
+  });
+}
+
+dense naive_correlate(const dense& input, const dense& weights, const axis_rules& rules) {
+  index before;
+  index after;
+  for (const std::int64_t extent : weights.shape) {
+    before.push_back(extent / 2);
+    after.push_back((extent - 1) / 2);
+  }
+  std::vector<index> offsets;
+  for_each_index(weights.shape, [&](index tap) {
+    std::ranges::transform(tap, before, tap.begin(), std::minus{});
+    offsets.push_back(tap);
+  });
+  return naive_stencil(input, before, after, rules, [&](const neighbours& u, const index& /*cell*/) {
+    double total = 0;
+    for (std::size_t k = 0; k < offsets.size(); ++k) total += weights.values[k] * u(offsets[k]);
+    return total;
+  });
+}
+
+dense naive_box_sum(const dense& input, const index& radius, const axis_rules& rules) {
+  index widths;
+  for (const std::int64_t r : radius) widths.push_back(2 * r + 1);
+  return naive_correlate(input, {widths, std::vector<double>(size_of(widths), 1)}, rules);
+}
+
+dense naive_kron(const dense& a, const dense& b) {
+  const std::size_t rank = std::max(a.shape.size(), b.shape.size());
+  index outer = a.shape;
+  index inner = b.shape;
+  outer.insert(outer.begin(), rank - outer.size(), 1);
+  inner.insert(inner.begin(), rank - inner.size(), 1);
+  index shape(rank);
+  std::ranges::transform(outer, inner, shape.begin(), std::multiplies{});
+  dense result{shape, std::vector<double>(size_of(shape))};
+  for_each_index(outer, [&](const index& i) {
+    for_each_index(inner, [&](const index& j) {
+      std::int64_t position = 0;
+      for (std::size_t k = 0; k < rank; ++k) position = position * shape[k] + i[k] * inner[k] + j[k];
+      result.values[position] = a[i] * b[j];
+    });
+  });
+  return result;
+}
+
+std::int64_t layout::position(const index& at) const {
+  return std::inner_product(at.begin(), at.end(), strides.begin(), offset);
+}
+
+std::int64_t dice::between(std::int64_t low, std::int64_t high) {
+  return low + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(high - low + 1));
+}
+
+index dice::shape(const index& most) {
+  index result;
+  for (const std::int64_t limit : most) {
+    std::int64_t extent = between(1, limit);
+    if (one_in(4)) extent = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent))) + between(-1, 1);
+    if (one_in(6)) extent = between(1, 5);
+    result.push_back(std::clamp<std::int64_t>(extent, 1, limit));
+  }
+  return result;
+}
+
+dense dice::values(const index& shape, int low, int high) {
+  return tabulate(shape, [&](const index& /*at*/) { return static_cast<double>(between(low, high)); });
+}
+
+layout dice::place(const index& shape) {
+  const bool plain = one_in(2);
+  std::vector<std::size_t> order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  if (!plain && order.size() > 1 && one_in(3)) std::swap(order[0], order[between(1, std::ssize(order) - 1)]);
+
+  layout result{index(shape.size()), one_in(2) ? 0 : between(1, 17)};
+  std::int64_t stride = !plain && one_in(3) ? 2 : 1;
+  for (const std::size_t k : order) {
+    const bool reversed = !plain && one_in(4) && shape[k] > 0;
+    result.strides[k] = reversed ? -stride : stride;
+    result.offset += reversed ? stride * (shape[k] - 1) : 0;
+    stride = stride * shape[k] + (plain ? 0 : between(0, 3));
+  }
+  index last = shape;
+  for (std::size_t k = 0; k < shape.size(); ++k) last[k] = result.strides[k] > 0 ? std::max<std::int64_t>(shape[k] - 1, 0) : 0;
+  // No slack after the last element, half of the time, so that a sanitizer sees a read past it.
+  result.buffer_size = result.position(last) + 1 + (one_in(2) ? 0 : 19);
+  return result;
+}
+
+axis_rules dice::rules(std::size_t rank, bool keep_shape) {
+  const auto draw = [&] {
+    auto kind = static_cast<edge>(between(0, 6));
+    if (keep_shape && kind == edge::valid) kind = edge::constant;
+    return axis_rule{kind, kind == edge::constant ? static_cast<double>(between(0, 3)) : 0};
+  };
+  axis_rules result(rank, draw());
+  if (one_in(2)) std::ranges::generate(result, draw);
+  return result;
+}
+
+}  // namespace test

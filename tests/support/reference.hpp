@@ -1,0 +1,80 @@
+// What the tests compare with: plain loops over doubles that share no code with plait.
+// The data are small whole numbers, so every type gives exactly these values.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <random>
+#include <vector>
+
+namespace test {
+
+using index = std::vector<std::int64_t>;
+
+std::int64_t size_of(const index& shape);
+void for_each_index(const index& shape, const std::function<void(const index&)>& visit);
+
+/// A row-major array of any rank.
+struct dense {
+  index shape;
+  std::vector<double> values;
+
+  /// The value at an index, which may be of a shape that this one broadcasts to.
+  [[nodiscard]] double operator[](const index& at) const;
+
+  /// Remembers the first difference, for printing.
+  bool operator==(const dense& other) const;
+  friend std::ostream& operator<<(std::ostream& out, const dense& array);
+};
+
+dense tabulate(const index& shape, const std::function<double(const index&)>& value);
+
+enum class edge : std::uint8_t { constant, nearest, wrap, reflect, mirror, valid, fixed };
+
+struct axis_rule {
+  edge kind = edge::constant;
+  double fill = 0;
+};
+using axis_rules = std::vector<axis_rule>;
+
+/// The value at an offset from the current cell.
+using neighbours = std::function<double(const index&)>;
+
+/// `value(neighbours, cell)` at each cell, for windows that reach `before` and `after` it.
+dense naive_stencil(const dense& input, const index& before, const index& after, const axis_rules& rules,
+                    const std::function<double(const neighbours&, const index&)>& value);
+dense naive_correlate(const dense& input, const dense& weights, const axis_rules& rules);
+dense naive_box_sum(const dense& input, const index& radius, const axis_rules& rules);
+dense naive_kron(const dense& a, const dense& b);
+
+/// Where an array's elements lie in a larger buffer.
+struct layout {
+  index strides;
+  std::int64_t offset = 0;
+  std::int64_t buffer_size = 0;
+
+  [[nodiscard]] std::int64_t position(const index& at) const;
+};
+
+/// Seeded random test cases.
+class dice {
+ public:
+  explicit dice(unsigned seed) : engine_(seed) {}
+
+  std::int64_t between(std::int64_t low, std::int64_t high);
+  bool one_in(int n) { return between(1, n) == 1; }
+
+  /// Extents up to `most`, often very small or just around a power of two.
+  index shape(const index& most);
+  dense values(const index& shape, int low = 0, int high = 9);
+
+  /// Half are contiguous at some offset; the rest have gaps, reversed axes or axes in another order.
+  layout place(const index& shape);
+  axis_rules rules(std::size_t rank, bool keep_shape = false);
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+}  // namespace test

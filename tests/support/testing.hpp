@@ -1,0 +1,124 @@
+// What every test file includes: the space under test, and arrays in awkward layouts.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <plait/plait.hpp>
+
+#include "reference.hpp"
+
+#ifdef PLAIT_TEST_EMULATED
+#include "emulator.hpp"
+#endif
+
+namespace test {
+
+#if defined(PLAIT_TEST_DEVICE)
+using space = plait::device;
+#elif defined(PLAIT_TEST_EMULATED)
+using space = plait::detail::emulated;
+#else
+using space = plait::host;
+#endif
+
+template <class T, int Rank>
+using array = plait::array<T, Rank, space>;
+template <class T>
+using scalar = array<T, 0>;
+template <class T>
+using vector = array<T, 1>;
+template <class T>
+using matrix = array<T, 2>;
+
+using complex64 = cuda::std::complex<float>;
+using complex128 = cuda::std::complex<double>;
+
+template <class T>
+double to_double(const T& value) {
+  if constexpr (requires { value.real(); }) {
+    return value.real();
+  } else {
+    return static_cast<double>(value);
+  }
+}
+
+/// The shape and values of an expression.
+template <plait::expression E>
+dense values_of(const E& e) {
+  const auto shape = e.shape();
+  dense result{index(shape.begin(), shape.end()), {}};
+  for (const typename E::value_type value : plait::to_vector<space>(e)) result.values.push_back(to_double(value));
+  return result;
+}
+
+inline dense list(std::initializer_list<double> values) { return {{std::ssize(values)}, values}; }
+
+template <std::size_t Rank>
+std::array<std::int64_t, Rank> to_array(const index& values) {
+  std::array<std::int64_t, Rank> result{};
+  std::ranges::copy(values, result.begin());
+  return result;
+}
+
+/// Values in a random layout, with a marker in every other cell of the buffer.
+template <class T, int Rank>
+class scattered {
+ public:
+  scattered(dice& rng, dense contents)
+      : data(std::move(contents)), layout_(rng.place(data.shape)), buffer_(vector<T>::uninitialized(layout_.buffer_size)) {
+    const std::unique_ptr<T[]> cells(new T[layout_.buffer_size]);
+    std::fill_n(cells.get(), layout_.buffer_size, marker());
+    for_each_index(data.shape, [&](const index& at) { cells[layout_.position(at)] = static_cast<T>(data[at]); });
+    plait::detail::memory<space>::upload(buffer_.data(), cells.get(), layout_.buffer_size * sizeof(T));
+  }
+
+  /// Random values, or a destination.
+  scattered(dice& rng, const index& shape) : scattered(rng, rng.values(shape)) {}
+
+  [[nodiscard]] plait::view<T, Rank, space> view() {
+    T* const first = buffer_.data() + layout_.offset;
+    if constexpr (Rank == 0) {
+      return plait::make_view<space>(first);
+    } else {
+      return plait::make_strided_view<space>(first, to_array<Rank>(data.shape), to_array<Rank>(layout_.strides));
+    }
+  }
+
+  /// What it holds now. Fails the test if anything around it was written.
+  [[nodiscard]] dense now() const {
+    const std::unique_ptr<T[]> cells(new T[layout_.buffer_size]);
+    plait::detail::memory<space>::download(cells.get(), buffer_.data(), layout_.buffer_size * sizeof(T));
+    dense result = tabulate(data.shape, [&](const index& at) {
+      return to_double(std::exchange(cells[layout_.position(at)], marker()));
+    });
+    const auto untouched = [](const T& cell) { return to_double(cell) == to_double(marker()); };
+    CHECK(std::all_of(cells.get(), cells.get() + layout_.buffer_size, untouched));
+    return result;
+  }
+
+  dense data;  // NOLINT(misc-non-private-member-variables-in-classes): what it was made with
+
+ private:
+  static T marker() { return static_cast<T>(117.0); }
+
+  layout layout_;
+  vector<T> buffer_;
+};
+
+/// plait's name for each of these rules.
+template <int Rank>
+auto boundary_for(const axis_rules& rules) {
+  namespace b = plait::boundary;
+  const auto one = [&](int axis) {
+    const std::array kinds{b::zero, b::nearest, b::wrap, b::reflect, b::mirror, b::valid, b::fixed};
+    auto rule = b::constant(static_cast<int>(rules[axis].fill));
+    rule.edge = kinds.at(static_cast<std::size_t>(rules[axis].kind)).edge;
+    return rule;
+  };
+  return [&]<int... K>(std::integer_sequence<int, K...>) { return b::per_axis(one(K)...); }(std::make_integer_sequence<int, Rank>{});
+}
+
+template <class E, class T>
+inline constexpr bool has_type = std::same_as<typename E::value_type, T>;
+
+}  // namespace test
