@@ -4,7 +4,8 @@
 
 namespace {
 
-constexpr const char* usage = R"(kronecker: the Kronecker product of two matrices of whole numbers from 0 to 4.
+constexpr const char* usage =
+    R"(kronecker: the Kronecker product of two matrices of whole numbers from 0 to 4.
   -ah N  -aw N   the height and width of A (50, 50)
   -bh N  -bw N   the height and width of B (32, 32)
 )";
@@ -51,7 +52,8 @@ bool kronecker(sample::arguments& args) {
   });
 
   float largest = 0;
-  for (std::size_t k = 0; k < expected.size(); ++k) largest = std::max(largest, std::abs(host_c[k] - expected[k]));
+  for (std::size_t k = 0; k < expected.size(); ++k)
+    largest = std::max(largest, std::abs(host_c[k] - expected[k]));
   std::cout << ah << " x " << aw << " (x) " << bh << " x " << bw << '\n'
             << "largest difference from the CPU: " << largest << '\n'
             << "CPU loop: " << loop_time * 1e3 << " ms\n"

@@ -25,7 +25,9 @@ std::shared_ptr<float[]> allocate(int count) {
   return {memory, cudaFree};
 }
 
-void transfer(const float* from, int count, float* to) { check(cudaMemcpy(to, from, count * sizeof(float), cudaMemcpyDefault)); }
+void transfer(const float* from, int count, float* to) {
+  check(cudaMemcpy(to, from, count * sizeof(float), cudaMemcpyDefault));
+}
 #else
 std::shared_ptr<float[]> allocate(int count) { return std::make_shared<float[]>(count); }
 void transfer(const float* from, int count, float* to) { std::copy_n(from, count, to); }

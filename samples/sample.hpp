@@ -46,7 +46,9 @@ class arguments {
   template <class Integer = std::int64_t>
   Integer number(const std::string& name, std::type_identity_t<Integer> fallback, std::int64_t least = 0) {
     const auto value = parse<Integer>(text(name, std::to_string(fallback)));
-    if (value < least) throw usage_error(name + " must be at least " + std::to_string(least) + ", not " + std::to_string(value));
+    if (value < least)
+      throw usage_error(name + " must be at least " + std::to_string(least) + ", not " +
+                        std::to_string(value));
     return value;
   }
 
@@ -67,10 +69,12 @@ double seconds(const Work& work, std::int64_t runs = 1) {
   const auto start = std::chrono::steady_clock::now();
   for (std::int64_t run = 0; run < runs; ++run) work();
   plait::synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / static_cast<double>(runs);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
+         static_cast<double>(runs);
 }
 
-/// Runs a sample whose body says whether its result was right. The status is 1 if not, and 2 for a bad argument.
+/// Runs a sample whose body says whether its result was right. The status is 1 if not, and 2 for a bad
+/// argument.
 inline int run(int argc, char** argv, const char* usage, bool (*body)(arguments&)) {
   try {
     arguments args(argv + 1, argv + argc);

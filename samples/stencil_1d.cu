@@ -2,7 +2,8 @@
 
 namespace {
 
-constexpr const char* usage = R"(stencil_1d [NUMBER...]: adds up each whole number and its neighbours (1 3 4 2 8 1 2).
+constexpr const char* usage =
+    R"(stencil_1d [NUMBER...]: adds up each whole number and its neighbours (1 3 4 2 8 1 2).
   --radius R   neighbours on each side (1)
 )";
 
@@ -20,7 +21,8 @@ bool stencil_1d(sample::arguments& args) {
 
   std::vector<std::int64_t> expected(n);
   for (std::int64_t i = 0; i < n; ++i) {
-    for (std::int64_t j = std::max<std::int64_t>(i - radius, 0); j <= std::min(i + radius, n - 1); ++j) expected[i] += numbers[j];
+    for (std::int64_t j = std::max<std::int64_t>(i - radius, 0); j <= std::min(i + radius, n - 1); ++j)
+      expected[i] += numbers[j];
   }
   return plait::to_vector(sums) == expected;
 }

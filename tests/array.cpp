@@ -9,8 +9,8 @@ TEST_CASE("nested braces give the shape and the values") {
   CHECK(a.extent(-1) == 3);
   CHECK(a.size() == 6);
   CHECK(values_of(vector<int>{7}) == list({7}));
-  CHECK_THROWS_WITH_AS((matrix<int>{{1, 2}, {3}}), "plait::array: the braces hold rows of shapes (2,) and (1,)",
-                       plait::shape_error);
+  CHECK_THROWS_WITH_AS((matrix<int>{{1, 2}, {3}}),
+                       "plait::array: the braces hold rows of shapes (2,) and (1,)", plait::shape_error);
   vector<int> v;
   v = {4, 5};
   CHECK(values_of(v) == list({4, 5}));
@@ -31,14 +31,16 @@ TEST_CASE("a copy has its own elements; move and swap exchange buffers") {
   CHECK(values_of(b) == list({1, 2}));
 }
 
-TEST_CASE("assignment keeps the buffer for the same shape, replaces it for another, and broadcasts a lower rank") {
+TEST_CASE(
+    "assignment keeps the buffer for the same shape, replaces it for another, and broadcasts a lower rank") {
   matrix<int> a{{1, 2}, {3, 4}};
   const int* const buffer = a.data();
   const auto old = a.view();
   a = a * 2;
   a = vector<int>{5, 6};
   CHECK(a.data() == buffer);
-  CHECK_THROWS_WITH_AS((a = vector<int>{1, 2, 3}), "plait::assign: shape (3,) does not broadcast to (2, 2)", plait::shape_error);
+  CHECK_THROWS_WITH_AS((a = vector<int>{1, 2, 3}), "plait::assign: shape (3,) does not broadcast to (2, 2)",
+                       plait::shape_error);
   a = plait::ones<int>(1, 2);
   CHECK(values_of(a) == dense{{1, 2}, {1, 1}});
   CHECK(values_of(old) == dense{{2, 2}, {5, 6, 5, 6}});
@@ -78,7 +80,8 @@ TEST_CASE("at and item are checked") {
   const matrix<int> a{{1, 2, 3}, {4, 5, 6}};
   CHECK(a.at(1U, -1LL) == 6);
   CHECK((a * 2).at(0, 1) == 4);
-  CHECK_THROWS_WITH_AS(a.at(0, 3), "plait::at: index 3 is out of range for axis 1 of extent 3", plait::index_error);
+  CHECK_THROWS_WITH_AS(a.at(0, 3), "plait::at: index 3 is out of range for axis 1 of extent 3",
+                       plait::index_error);
   CHECK_THROWS_AS(a.at(SIZE_MAX, 0), plait::index_error);
   CHECK_THROWS_AS(a.item(), plait::shape_error);
   CHECK_THROWS_AS(a.extent(2), plait::index_error);
@@ -92,8 +95,8 @@ TEST_CASE("empty arrays work") {
 }
 
 TEST_CASE("impossible sizes throw") {
-  CHECK_THROWS_WITH_AS(matrix<int>::uninitialized(2, -3), "plait::uninitialized: shape (2, -3) has a negative extent",
-                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(matrix<int>::uninitialized(2, -3),
+                       "plait::uninitialized: shape (2, -3) has a negative extent", plait::shape_error);
   CHECK_THROWS_AS(matrix<int>::uninitialized(1LL << 32, 1LL << 32), plait::shape_error);
   CHECK_THROWS_AS(vector<int>::uninitialized(1LL << 62), plait::shape_error);
   CHECK_THROWS_AS(vector<int>::uninitialized(SIZE_MAX), plait::shape_error);
@@ -101,14 +104,17 @@ TEST_CASE("impossible sizes throw") {
 
 TEST_CASE("running out of memory changes nothing, and the program goes on") {
   vector<int> a{1, 2};
-  CHECK_THROWS_WITH_AS(a = plait::ones<int>(1LL << 50), doctest::Contains("4503599627370496 bytes"), plait::out_of_memory);
+  CHECK_THROWS_WITH_AS(a = plait::ones<int>(1LL << 50), doctest::Contains("4503599627370496 bytes"),
+                       plait::out_of_memory);
   CHECK(values_of(a * 2) == list({2, 4}));
 }
 
-static_assert(plait::expression<vector<int>> && !plait::expression<int> && plait::expression_of<const matrix<int>&, 2>);
+static_assert(plait::expression<vector<int>> && !plait::expression<int> &&
+              plait::expression_of<const matrix<int>&, 2>);
 static_assert(plait::writable<vector<int>&> && !plait::writable<const vector<int>&>);
 static_assert(!plait::writable<decltype(sum_of_locals())>);
-static_assert(std::derived_from<plait::out_of_memory, plait::error> && std::derived_from<plait::error, std::runtime_error>);
+static_assert(std::derived_from<plait::out_of_memory, plait::error> &&
+              std::derived_from<plait::error, std::runtime_error>);
 
 }  // namespace
 }  // namespace test

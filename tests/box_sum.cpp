@@ -33,8 +33,10 @@ TEST_CASE("box_sum adds each cell's neighbours, with zeros outside") {
 TEST_CASE_TEMPLATE("box_sum is right for any length, radius and boundary", T, int, double) {
   dice rng(20);
   for (int radius = 0; radius < 20; ++radius) check_box<T, 1>(rng, rng.shape({9000}), {radius}, rng.rules(1));
-  for (int round = 0; round < 40; ++round) check_box<T, 1>(rng, rng.shape({200}), rng.shape({400}), rng.rules(1));
-  for (int round = 0; round < 30; ++round) check_box<T, 1>(rng, rng.shape({20}), rng.shape({5000}), rng.rules(1));
+  for (int round = 0; round < 40; ++round)
+    check_box<T, 1>(rng, rng.shape({200}), rng.shape({400}), rng.rules(1));
+  for (int round = 0; round < 30; ++round)
+    check_box<T, 1>(rng, rng.shape({20}), rng.shape({5000}), rng.rules(1));
 }
 
 TEST_CASE("a radius may be longer than a block or than shared memory") {
@@ -47,7 +49,8 @@ TEST_CASE("a radius may be longer than a block or than shared memory") {
     CAPTURE(radius);
     out.view() = box_sum(in.view(), radius);
     CHECK(out.now() == tabulate({n}, [&](const index& at) {
-            return before[std::min(at[0] + radius + 1, n)] - before[std::max<std::int64_t>(at[0] - radius, 0)];
+            return before[std::min(at[0] + radius + 1, n)] -
+                   before[std::max<std::int64_t>(at[0] - radius, 0)];
           }));
   }
 }
@@ -64,7 +67,8 @@ TEST_CASE("box_sum is right in two and three dimensions, for boxes small and lar
   for (int round = 0; round < 30; ++round) {
     check_box<float, 2>(rng, rng.shape({70, 200}), {rng.between(0, 4), rng.between(0, 5)}, rng.rules(2));
     check_box<float, 2>(rng, rng.shape({12, 12}), {rng.between(0, 40), rng.between(0, 40)}, rng.rules(2));
-    check_box<float, 3>(rng, rng.shape({12, 12, 20}), {rng.between(0, 2), rng.between(0, 2), rng.between(0, 2)}, rng.rules(3));
+    check_box<float, 3>(rng, rng.shape({12, 12, 20}),
+                        {rng.between(0, 2), rng.between(0, 2), rng.between(0, 2)}, rng.rules(3));
   }
   for (int round = 0; round < 8; ++round) {
     check_box<float, 2>(rng, {70, 5}, {rng.between(25, 33), 40}, {rng.rules(1)[0], {edge::wrap}});
@@ -78,7 +82,8 @@ TEST_CASE("expressions fuse into both ends of box_sum") {
   dice rng(23);
   const index shape{5003};
   scattered<float, 1> a(rng, shape), b(rng, shape), c(rng, shape);
-  const dense sums = naive_box_sum(tabulate(shape, [&](const index& at) { return a.data[at] * b.data[at]; }), {3}, {{}});
+  const dense sums =
+      naive_box_sum(tabulate(shape, [&](const index& at) { return a.data[at] * b.data[at]; }), {3}, {{}});
   const auto e = c.view() + box_sum(a.view() * b.view(), 3) / 2;
   CHECK(explain(c.view(), e).kernels() == 1);
   c.view() = e;

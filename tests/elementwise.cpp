@@ -9,7 +9,8 @@ struct difference_of_squares {
   PLAIT_FN double operator()(int a, float b) const { return double{1} * a * a - b * b; }
 };
 
-TEST_CASE_TEMPLATE("a + b is right at any length, offset and stride", T, std::uint8_t, int, double, complex128) {
+TEST_CASE_TEMPLATE("a + b is right at any length, offset and stride", T, std::uint8_t, int, double,
+                   complex128) {
   dice rng(1);
   for (int round = 0; round < 60; ++round) {
     const index shape = round < 36 ? index{round} : rng.shape({round < 58 ? 3000 : 70'000});
@@ -42,8 +43,9 @@ TEST_CASE("operands of mixed types and ranks broadcast along any axes") {
     scattered<std::int16_t, 1> c(rng, squeezed({shape[2]}));
     scattered<float, 0> d(rng, index{});
     out.view() = 2 * a.view() * b.view() - c.view() + d.view() / 2;
-    CHECK(out.now() ==
-          tabulate(shape, [&](const index& at) { return 2 * a.data[at] * b.data[at] - c.data[at] + d.data[at] / 2; }));
+    CHECK(out.now() == tabulate(shape, [&](const index& at) {
+            return 2 * a.data[at] * b.data[at] - c.data[at] + d.data[at] / 2;
+          }));
   }
 }
 
@@ -56,7 +58,8 @@ TEST_CASE("map takes functors and lambdas, and its function decides the type") {
   static_assert(has_type<decltype(e), double>);
   CHECK(values_of(e) == dense{{2, 3}, {0, 3, 8, -3, 0, 5}});
   const int shift = 10;
-  CHECK(values_of(plait::map([=] PLAIT_FN(int x, int y) { return x * y + shift; }, a, 5)) == list({15, 20, 25}));
+  CHECK(values_of(plait::map([=] PLAIT_FN(int x, int y) { return x * y + shift; }, a, 5)) ==
+        list({15, 20, 25}));
 }
 
 TEST_CASE("host space takes any callable, and lets its exceptions through") {
@@ -80,7 +83,8 @@ TEST_CASE("types promote as in NumPy 2") {
   static_assert(has_type<decltype(u8 * f32), float> && has_type<decltype(i32 * f32), double>);
   static_assert(has_type<decltype(f32 * 0.5), float> && has_type<decltype(u8 + 1), std::uint8_t>);
   static_assert(has_type<decltype(i32 * 0.5), double> && has_type<decltype(u8 * 0.5F), float>);
-  static_assert(has_type<decltype(c64 + i32), complex128> && has_type<decltype(f32 * complex128{}), complex64>);
+  static_assert(has_type<decltype(c64 + i32), complex128> &&
+                has_type<decltype(f32 * complex128{}), complex64>);
   static_assert(has_type<decltype(flags + flags), bool> && has_type<decltype(flags * u8), std::uint8_t>);
   CHECK(values_of(vector<std::uint8_t>{200} + vector<std::int8_t>{100}) == list({300}));
   CHECK(values_of(vector<bool>{false, true, true} + vector<bool>{false, false, true}) == list({0, 1, 1}));

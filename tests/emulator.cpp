@@ -33,7 +33,8 @@ TEST_CASE("lanes exchange values within their warp") {
   std::vector<unsigned> got(64);
   fibers::run_grid(1, 64, 0, [&] {
     const unsigned thread = fibers::thread_index.x;
-    got[thread] = fibers::exchange(fibers::exchange(thread, static_cast<int>(thread) + 1), static_cast<int>(thread) + 2);
+    got[thread] = fibers::exchange(fibers::exchange(thread, static_cast<int>(thread) + 1),
+                                   static_cast<int>(thread) + 2);
   });
   CHECK(got[0] == 3);
   CHECK(got[62] == 33);

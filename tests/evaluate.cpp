@@ -29,11 +29,14 @@ TEST_CASE("any two views of one buffer may be assigned to each other") {
     const std::int64_t size = std::max(to.buffer_size, from.buffer_size);
     vector<int> buffer = plait::iota<int>(size);
     const auto view_of = [&](const layout& where) {
-      return plait::make_strided_view<space>(buffer.data() + where.offset, to_array<2>(shape), to_array<2>(where.strides));
+      return plait::make_strided_view<space>(buffer.data() + where.offset, to_array<2>(shape),
+                                             to_array<2>(where.strides));
     };
     view_of(to) += view_of(from);
     dense expected = tabulate({size}, [](const index& at) { return at[0]; });
-    for_each_index(shape, [&](const index& at) { expected.values[to.position(at)] += static_cast<double>(from.position(at)); });
+    for_each_index(shape, [&](const index& at) {
+      expected.values[to.position(at)] += static_cast<double>(from.position(at));
+    });
     CHECK(values_of(buffer) == expected);
   }
 }
@@ -79,7 +82,8 @@ TEST_CASE("tie assigns all fields at once") {
   tie(fresh, u) = zip(v, v);
   CHECK(values_of(fresh) == list({11, 22}));
   CHECK_THROWS_AS(tie(u, u) = zip(v, v), plait::value_error);
-  CHECK_THROWS_WITH_AS(zip(u, plait::iota<int>(3)), "plait::zip: the fields have shapes (2,) and (3,)", plait::shape_error);
+  CHECK_THROWS_WITH_AS(zip(u, plait::iota<int>(3)), "plait::zip: the fields have shapes (2,) and (3,)",
+                       plait::shape_error);
 }
 
 TEST_CASE("copy crosses spaces in any layout, converting and broadcasting") {

@@ -16,8 +16,10 @@ TEST_CASE("generators give NumPy's values") {
 }
 
 TEST_CASE("generate passes each index to its function, also under a broadcast") {
-  const auto digits = plait::generate([] PLAIT_FN(std::int64_t i, std::int64_t j) { return 100 * i + j; }, 7, 1);
-  CHECK(values_of(digits + plait::iota<int>(41)) == tabulate({7, 41}, [](const index& at) { return 100 * at[0] + at[1]; }));
+  const auto digits =
+      plait::generate([] PLAIT_FN(std::int64_t i, std::int64_t j) { return 100 * i + j; }, 7, 1);
+  CHECK(values_of(digits + plait::iota<int>(41)) ==
+        tabulate({7, 41}, [](const index& at) { return 100 * at[0] + at[1]; }));
 }
 
 TEST_CASE("random_uniform is SplitMix64, whose published outputs for seed 0 are these") {
@@ -30,7 +32,8 @@ TEST_CASE("random values depend only on the seed and the position") {
   const auto r = plait::random_uniform<float>(7, 30, 50);
   const dense all = values_of(r);
   CHECK(all == values_of(plait::matrix<float, plait::host>(r)));
-  CHECK(values_of(slice(r, plait::range{3, 30, 4}, 9)) == tabulate({7}, [&](const index& at) { return all[{3 + 4 * at[0], 9}]; }));
+  CHECK(values_of(slice(r, plait::range{3, 30, 4}, 9)) ==
+        tabulate({7}, [&](const index& at) { return all[{3 + 4 * at[0], 9}]; }));
   CHECK(all.values != values_of(plait::random_uniform<float>(8, 30, 50)).values);
 }
 

@@ -24,7 +24,8 @@ bool gpu_is_small() {
 /// Compares the stretches around 0, 2^31, 2^32 and the end.
 template <class T>
 void check_stretches(const T* data, std::int64_t size, const std::function<double(std::int64_t)>& expected) {
-  for (const std::int64_t start : {std::int64_t{0}, (std::int64_t{1} << 31) - 300, (std::int64_t{1} << 32) - 300, size - 600}) {
+  for (const std::int64_t start :
+       {std::int64_t{0}, (std::int64_t{1} << 31) - 300, (std::int64_t{1} << 32) - 300, size - 600}) {
     CHECK(values_of(plait::make_view(data + start, 600)) ==
           tabulate({600}, [&](const index& at) { return expected(start + at[0]); }));
   }
@@ -34,12 +35,12 @@ int cell(std::int64_t i) { return i >= 0 && i < n ? static_cast<int>(i % 251) : 
 
 TEST_CASE("arithmetic and stencils are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
   const vector<std::uint8_t> a = plait::generate(pattern{}, n);
-    vector<std::uint8_t> out = a + flip(a, 0);
-    check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i) + cell(n - 1 - i)) % 256; });
-    out = plait::stencil<2>(a, ends_of_window{});
-    check_stretches(out.data(), n, [](std::int64_t i) { return cell(i - 2) ^ cell(i + 2); });
-    out = plait::cast<std::uint8_t>(box_sum(a, 1));
-    check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i - 1) + cell(i) + cell(i + 1)) % 256; });
+  vector<std::uint8_t> out = a + flip(a, 0);
+  check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i) + cell(n - 1 - i)) % 256; });
+  out = plait::stencil<2>(a, ends_of_window{});
+  check_stretches(out.data(), n, [](std::int64_t i) { return cell(i - 2) ^ cell(i + 2); });
+  out = plait::cast<std::uint8_t>(box_sum(a, 1));
+  check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i - 1) + cell(i) + cell(i + 1)) % 256; });
 }
 
 TEST_CASE("kron and broadcasts are right past 2^32 elements" * doctest::skip(gpu_is_small())) {

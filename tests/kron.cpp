@@ -18,7 +18,8 @@ TEST_CASE("kron fuses with its factors and with the expression around it, which 
   dice rng(11);
   for (int round = 0; round < 40; ++round) {
     scattered<int, 2> a(rng, rng.shape({5, 9})), b(rng, rng.shape({3, 9}));
-    const dense product = naive_kron(tabulate(a.data.shape, [&](const index& at) { return a.data[at] + 1; }), b.data);
+    const dense product =
+        naive_kron(tabulate(a.data.shape, [&](const index& at) { return a.data[at] + 1; }), b.data);
     index shape = product.shape;
     for (auto& extent : shape) extent = extent == 1 ? 7 : extent;
     scattered<int, 2> d(rng, shape), out(rng, shape);
@@ -74,9 +75,10 @@ TEST_CASE("an empty factor gives an empty product") {
 
 TEST_CASE("a product whose size overflows throws") {
   const auto big = plait::ones<float>(1 << 20, 1 << 20);
-  CHECK_THROWS_WITH_AS(kron(big, big),
-                       "plait::kron: the product of shapes (1048576, 1048576) and (1048576, 1048576) overflows 64 bits",
-                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(
+      kron(big, big),
+      "plait::kron: the product of shapes (1048576, 1048576) and (1048576, 1048576) overflows 64 bits",
+      plait::shape_error);
 }
 
 #endif

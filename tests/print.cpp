@@ -15,7 +15,8 @@ std::string printed(const Parts&... parts) {
 
 TEST_CASE("values print in aligned columns and nested brackets") {
   CHECK(printed(vector<int>{4, 8, 9, 14, 11, 11, 3}) == "[ 4  8  9 14 11 11  3]");
-  CHECK(printed(array<std::uint8_t, 3>{{{1, 2}, {3, 4}}, {{5, 6}, {7, 80}}}) == "[[[ 1  2]\n  [ 3  4]]\n\n [[ 5  6]\n  [ 7 80]]]");
+  CHECK(printed(array<std::uint8_t, 3>{{{1, 2}, {3, 4}}, {{5, 6}, {7, 80}}}) ==
+        "[[[ 1  2]\n  [ 3  4]]\n\n [[ 5  6]\n  [ 7 80]]]");
   CHECK(printed(vector<int>{}) == "[]");
   CHECK(printed(scalar<int>(5)) == "5");
   CHECK(printed(vector<bool>{true, false}) == "[ true false]");
@@ -28,7 +29,8 @@ TEST_CASE("the stream's precision is used") {
 
 TEST_CASE("only the ends of a large expression are evaluated") {
   CHECK(printed(plait::iota<std::int64_t>(1'000'000'000'000) % 10 + vector<int>{0}) == "[0 1 2 ... 7 8 9]");
-  CHECK(printed(broadcast_to(vector<int>{1, 2}, 600, 2)) == "[[1 2]\n [1 2]\n [1 2]\n ...\n [1 2]\n [1 2]\n [1 2]]");
+  CHECK(printed(broadcast_to(vector<int>{1, 2}, 600, 2)) ==
+        "[[1 2]\n [1 2]\n [1 2]\n ...\n [1 2]\n [1 2]\n [1 2]]");
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ void launch() {
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that is a failure too
   if (argc == 2 && std::string_view(argv[1]) == "no-gpu") {
     const plait::vector<int, plait::host> on_host{1, 2};
-    return reports_no_gpu(allocate) && reports_no_gpu(launch) && (on_host * 2).at(1) == 4 ? EXIT_SUCCESS : EXIT_FAILURE;
+    return reports_no_gpu(allocate) && reports_no_gpu(launch) && (on_host * 2).at(1) == 4 ? EXIT_SUCCESS
+                                                                                          : EXIT_FAILURE;
   }
   if (reports_no_gpu(allocate)) return 77;
   static const plait::vector<int> made_after_cuda_started = outlives_main;

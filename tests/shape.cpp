@@ -26,21 +26,26 @@ TEST_CASE("shape operations on an array can be assigned to, and keep it alive") 
   CHECK(values_of(a) == dense{{3, 3}, {5, 0, 0, 0, 1, 1, 0, 0, 3}});
   const auto row = slice(matrix<int>{{1, 2}, {3, 4}}, 1);
   CHECK(values_of(row) == list({3, 4}));
-  static_assert(!plait::writable<decltype(slice(std::as_const(a), 0))> && !plait::writable<decltype(broadcast_to(a, 3, 3))>);
+  static_assert(!plait::writable<decltype(slice(std::as_const(a), 0))> &&
+                !plait::writable<decltype(broadcast_to(a, 3, 3))>);
 }
 
 template <class E>
 void check_shape_operations(const E& e) {
-  CHECK(values_of(permute(e, {1, -1, 0})) == tabulate({3, 40, 2}, [](const index& at) { return 1000 * at[2] + 100 * at[0] + at[1]; }));
+  CHECK(values_of(permute(e, {1, -1, 0})) ==
+        tabulate({3, 40, 2}, [](const index& at) { return 1000 * at[2] + 100 * at[0] + at[1]; }));
   CHECK(values_of(flip(slice(e, 1, whole, range{3, none, 2}), -1)) ==
         tabulate({3, 19}, [](const index& at) { return 1000 + 100 * at[0] + 39 - 2 * at[1]; }));
-  CHECK(values_of(diagonal(e, 1)) == tabulate({40, 2}, [](const index& at) { return 1100 * at[1] + 100 + at[0]; }));
+  CHECK(values_of(diagonal(e, 1)) ==
+        tabulate({40, 2}, [](const index& at) { return 1100 * at[1] + 100 + at[0]; }));
   CHECK(values_of(broadcast_to(expand_dims(slice(e, 0, 2), 1), 2, 40, 5)) ==
         tabulate({2, 40, 5}, [](const index& at) { return 200 + at[1]; }));
 }
 
 struct digits {
-  PLAIT_FN int operator()(std::int64_t i, std::int64_t j, std::int64_t k) const { return static_cast<int>(1000 * i + 100 * j + k); }
+  PLAIT_FN int operator()(std::int64_t i, std::int64_t j, std::int64_t k) const {
+    return static_cast<int>(1000 * i + 100 * j + k);
+  }
 };
 
 TEST_CASE("shape operations apply alike to arrays and to lazy expressions") {
@@ -52,9 +57,11 @@ TEST_CASE("shape operations apply alike to arrays and to lazy expressions") {
 TEST_CASE("a bad axis, index, step or permutation throws") {
   const auto a = matrix<int>::uninitialized(2, 3);
   CHECK_THROWS_WITH_AS(flip(a, 2), "plait::flip: axis 2 is out of range for rank 2", plait::index_error);
-  CHECK_THROWS_WITH_AS(slice(a, whole, -4), "plait::slice: index -4 is out of range for axis 1 of extent 3", plait::index_error);
+  CHECK_THROWS_WITH_AS(slice(a, whole, -4), "plait::slice: index -4 is out of range for axis 1 of extent 3",
+                       plait::index_error);
   CHECK_THROWS_WITH_AS(slice(a, range{0, 1, 0}), "plait::slice: the step on axis 0 is 0", plait::value_error);
-  CHECK_THROWS_WITH_AS(permute(a, {1, -1}), "plait::permute: the axes (1, -1) are not a permutation", plait::value_error);
+  CHECK_THROWS_WITH_AS(permute(a, {1, -1}), "plait::permute: the axes (1, -1) are not a permutation",
+                       plait::value_error);
   CHECK_THROWS_AS(expand_dims(a, 3), plait::index_error);
   CHECK_THROWS_AS(broadcast_to(a, 4, 3), plait::shape_error);
 }

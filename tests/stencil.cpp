@@ -65,8 +65,8 @@ TEST_CASE("expressions fuse into both ends of a stencil") {
   dice rng(31);
   const index shape{9001};
   scattered<float, 1> a(rng, shape), b(rng, shape), c(rng, shape);
-  const dense slope = naive_correlate(tabulate(shape, [&](const index& at) { return a.data[at] * b.data[at]; }),
-                                      list({-1, 0, 1}), {{}});
+  const dense slope = naive_correlate(
+      tabulate(shape, [&](const index& at) { return a.data[at] * b.data[at]; }), list({-1, 0, 1}), {{}});
   const auto e = c.view() + 0.5 * plait::stencil<1>(a.view() * b.view(), outer_difference{});
   CHECK(explain(c.view(), e).kernels() == 1);
   c.view() = e;
@@ -74,7 +74,8 @@ TEST_CASE("expressions fuse into both ends of a stencil") {
 }
 
 struct coupled {
-  PLAIT_FN cuda::std::tuple<float, int> operator()(plait::window<float, 1, 0> u, plait::window<std::int16_t, 1, 0> v) const {
+  PLAIT_FN cuda::std::tuple<float, int> operator()(plait::window<float, 1, 0> u,
+                                                   plait::window<std::int16_t, 1, 0> v) const {
     return {u(-1, 0) + 2 * static_cast<float>(v(1, 0)), v(-1, 0) * v(0, 0)};
   }
 };
@@ -87,9 +88,11 @@ TEST_CASE("a stencil may take several fields and return several") {
     scattered<float, 2> u(rng, shape), first(rng, shape);
     scattered<std::int16_t, 2> v(rng, shape);
     scattered<int, 2> second(rng, shape);
-    tie(first.view(), second.view()) = plait::stencil<1, 0>(zip(u.view(), v.view()), coupled{}, boundary_for<2>(rules));
+    tie(first.view(), second.view()) =
+        plait::stencil<1, 0>(zip(u.view(), v.view()), coupled{}, boundary_for<2>(rules));
     const auto row = [&](index at, int step) { return index{(at[0] + step + shape[0]) % shape[0], at[1]}; };
-    CHECK(first.now() == tabulate(shape, [&](const index& at) { return u.data[row(at, -1)] + 2 * v.data[row(at, 1)]; }));
+    CHECK(first.now() ==
+          tabulate(shape, [&](const index& at) { return u.data[row(at, -1)] + 2 * v.data[row(at, 1)]; }));
     CHECK(second.now() == tabulate(shape, [&](const index& at) { return v.data[row(at, -1)] * v.data[at]; }));
   }
 }

@@ -136,7 +136,8 @@ TEST_CASE("what cannot be captured throws first, and leaves the capture whole") 
   vector<int> a{1, 2};
   auto unrelated = std::make_unique<vector<int>>(a);
   const captured graph(stream, [&] {
-    CHECK_THROWS_WITH_AS(a = plait::full(1, 3), "plait::allocate: making or resizing an array cannot be captured in a CUDA graph",
+    CHECK_THROWS_WITH_AS(a = plait::full(1, 3),
+                         "plait::allocate: making or resizing an array cannot be captured in a CUDA graph",
                          plait::cuda_error);
     CHECK_THROWS_AS(a.at(0), plait::cuda_error);
     CHECK_THROWS_AS(to_vector(a * 2), plait::cuda_error);

@@ -21,7 +21,8 @@ TEST_CASE("views read and write the caller's memory") {
   const auto backwards = make_strided_view<space>(x.data() + 5, {std::size_t{2}, 2}, {-3, -1});
   CHECK(backwards.stride(-2) == -3);
   CHECK(values_of(backwards) == dense{{2, 2}, {6, 5, 3, 2}});
-  CHECK(values_of(plait::make_pitched_view<space>(x.data(), 2, 2, 3 * sizeof(int))) == dense{{2, 2}, {1, 2, 4, 5}});
+  CHECK(values_of(plait::make_pitched_view<space>(x.data(), 2, 2, 3 * sizeof(int))) ==
+        dense{{2, 2}, {1, 2, 4, 5}});
 }
 
 TEST_CASE("an unnamed view copies elements, and swap rebinds") {
@@ -40,7 +41,8 @@ TEST_CASE("an unnamed view copies elements, and swap rebinds") {
 TEST_CASE("a view that cannot exist throws") {
   int* const null = nullptr;
   vector<int> a{1, 2};
-  CHECK_THROWS_WITH_AS(make_view<space>(null, 3), "plait::make_view: a null pointer cannot have shape (3,)", plait::value_error);
+  CHECK_THROWS_WITH_AS(make_view<space>(null, 3), "plait::make_view: a null pointer cannot have shape (3,)",
+                       plait::value_error);
   CHECK_THROWS_AS(make_view<space>(a.data(), -1), plait::shape_error);
   CHECK_THROWS_AS(make_view<space>(a.data(), 1LL << 31, 1LL << 31), plait::shape_error);
   CHECK_THROWS_AS(make_strided_view<space>(a.data(), {4}, {INT64_MIN}), plait::shape_error);
@@ -52,7 +54,8 @@ TEST_CASE("a view that cannot exist throws") {
 TEST_CASE("a destination that overlaps itself throws, and one that only interleaves does not") {
   vector<int> a = plait::zeros<int>(8);
   CHECK_THROWS_WITH_AS(make_strided_view<space>(a.data(), {3, 3}, {2, 1}) = 1,
-                       "plait::assign: the destination overlaps itself: shape (3, 3), strides (2, 1)", plait::value_error);
+                       "plait::assign: the destination overlaps itself: shape (3, 3), strides (2, 1)",
+                       plait::value_error);
   CHECK_THROWS_AS(make_strided_view<space>(a.data(), {2}, {0}) = 1, plait::value_error);
   make_strided_view<space>(a.data(), {2, 3}, {3, 2}) = 1;
   CHECK(values_of(a) == list({1, 0, 1, 1, 1, 1, 0, 1}));

@@ -31,7 +31,8 @@ dims<Rank> shape_of_braces(braces<T, Rank> values) {
     const dims<Rank - 1> first = shape_of_braces<T, Rank - 1>(*values.begin());
     for (const auto& row : values) {
       const dims<Rank - 1> other = shape_of_braces<T, Rank - 1>(row);
-      if (other != first) fail<shape_error>("array", "the braces hold rows of shapes ", first, " and ", other);
+      if (other != first)
+        fail<shape_error>("array", "the braces hold rows of shapes ", first, " and ", other);
     }
     for (int k = 1; k < Rank; ++k) shape[k] = first[k - 1];
   }

@@ -79,7 +79,8 @@ class shared_buffer {
 ///   synchronize()
 template <class Space>
 struct memory {
-  static_assert(always_false<Space>, "plait: device arrays need the CUDA toolkit's headers on the include path");
+  static_assert(always_false<Space>,
+                "plait: device arrays need the CUDA toolkit's headers on the include path");
 };
 
 }  // namespace plait::detail

@@ -31,10 +31,19 @@
 
 #ifdef __CUDA_ARCH__
 #define PLAIT_UNROLL _Pragma("unroll")
+#define PLAIT_UNROLL_TWICE _Pragma("unroll 2")
 #define PLAIT_NO_UNROLL _Pragma("unroll 1")
 #else
 #define PLAIT_UNROLL
+#define PLAIT_UNROLL_TWICE
 #define PLAIT_NO_UNROLL
+#endif
+
+// The next loop, on the host, may run as vector code.
+#if defined(_OPENMP) && !defined(__CUDA_ARCH__)
+#define PLAIT_SIMD _Pragma("omp simd")
+#else
+#define PLAIT_SIMD
 #endif
 
 // One definition for the whole process, even from libraries built with -fvisibility=hidden.

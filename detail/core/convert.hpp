@@ -55,11 +55,15 @@ PLAIT_INLINE To convert(const From& x) {
     using wide = std::conditional_t<real_size<From> <= 4, float, double>;
     const auto value = static_cast<wide>(x);
     if constexpr (std::same_as<wide, float>) {
-      if constexpr (std::same_as<To, __half>) return __float2half(value);
-      else return __float2bfloat16(value);
+      if constexpr (std::same_as<To, __half>)
+        return __float2half(value);
+      else
+        return __float2bfloat16(value);
     } else {
-      if constexpr (std::same_as<To, __half>) return __double2half(value);
-      else return __double2bfloat16(value);
+      if constexpr (std::same_as<To, __half>)
+        return __double2half(value);
+      else
+        return __double2bfloat16(value);
     }
   } else if constexpr (std::integral<To> && std::floating_point<From>) {
     return truncate_saturating<To>(x);

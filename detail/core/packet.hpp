@@ -16,8 +16,8 @@ inline constexpr int packet_bytes = 16;
 /// The raw bits of a packet. Whole words keep narrow elements packed until they are used.
 template <int Bytes>
 struct alignas(lesser(Bytes, packet_bytes)) [[gnu::may_alias]] packet_bits {
-  using word =
-      std::conditional_t<Bytes % 4 == 0, std::uint32_t, std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>;
+  using word = std::conditional_t<Bytes % 4 == 0, std::uint32_t,
+                                  std::conditional_t<Bytes == 2, std::uint16_t, std::uint8_t>>;
   word words[Bytes / sizeof(word)];
 };
 
@@ -46,6 +46,17 @@ PLAIT_INLINE packet<T, Width> load_aligned(const T* address) {
 template <int Width, class T>
 PLAIT_INLINE void store_aligned(T* address, const packet<T, Width>& values) {
   *reinterpret_cast<bits_of<T, Width>*>(address) = copy_bits<bits_of<T, Width>>(values);
+}
+
+/// A store to global memory that is first to leave the cache, so that it does not push out operands read many
+/// times.
+template <int Width, class T>
+PLAIT_INLINE void store_streaming(T* address, const packet<T, Width>& values) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(values) == sizeof(uint4))
+    return __stcs(reinterpret_cast<uint4*>(address), copy_bits<uint4>(values));
+#endif
+  store_aligned(address, values);
 }
 
 template <int Width, class T, class I>

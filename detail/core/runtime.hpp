@@ -39,7 +39,8 @@ inline bool is_capturing(cudaStream_t stream) noexcept {
 class device_switch {
  public:
   explicit device_switch(int device) noexcept
-      : switched_(succeeded(cudaGetDevice(&previous_)) && previous_ != device && succeeded(cudaSetDevice(device))) {}
+      : switched_(succeeded(cudaGetDevice(&previous_)) && previous_ != device &&
+                  succeeded(cudaSetDevice(device))) {}
   device_switch(const device_switch&) = delete;
   device_switch& operator=(const device_switch&) = delete;
   ~device_switch() {

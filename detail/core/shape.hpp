@@ -125,10 +125,11 @@ auto common_shape(const char* operation, const dims<A>& a, const dims<B>& b, con
 }
 
 /// An axis in [0, rank), from one that may count from the end.
-inline int wrap_axis(const char* operation, index_t axis, int rank) {
-  if (axis < -rank || axis >= rank) {
+template <integer Axis>
+int to_axis(const char* operation, Axis given, int rank) {
+  const index_t axis = to_index<index_error>(operation, given);
+  if (axis < -rank || axis >= rank)
     fail<index_error>(operation, "axis ", axis, " is out of range for rank ", rank);
-  }
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 

@@ -5,6 +5,13 @@
 
 namespace plait::detail {
 
+/// How many tiles of extents `part` cover `whole` along each axis.
+template <int Rank>
+constexpr dims<Rank> cover(dims<Rank> whole, const dims<Rank>& part) {
+  for (int k = 0; k < Rank; ++k) whole[k] = ceil_div(whole[k], part[k]);
+  return whole;
+}
+
 struct tile_budget {
   index_t outputs;  // the size to aim for
   index_t row;      // rows grow to this length before any other axis does
@@ -14,7 +21,8 @@ struct tile_budget {
 /// Grows `tile` by doubling, each time along the axis that leaves the least halo for each output.
 /// `margins` is the halo's thickness on both sides together.
 template <int Rank>
-dims<Rank> grow_tile(dims<Rank> tile, const dims<Rank>& shape, const dims<Rank>& margins, const tile_budget& budget) {
+dims<Rank> grow_tile(dims<Rank> tile, const dims<Rank>& shape, const dims<Rank>& margins,
+                     const tile_budget& budget) {
   while (product(tile) < budget.outputs) {
     int best = -1;
     index_t least_cells = budget.cells + 1;

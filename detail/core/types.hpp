@@ -30,8 +30,8 @@ concept complex_number =
 
 /// What an array may hold.
 template <class T>
-concept number =
-    (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>) || real_number<T> || complex_number<T>;
+concept number = (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>) ||
+                 real_number<T> || complex_number<T>;
 
 enum class kind : std::uint8_t { boolean, integer, real, complex };
 
@@ -82,9 +82,9 @@ using promote_t = typename decltype(promote<A, B>())::type;
 
 /// The type of an operation on an array of T and a C++ scalar, which widens only the kind.
 template <number T, number Scalar>
-using promote_scalar_t = std::conditional_t<
-    kind_of<Scalar> <= kind_of<T>, T,
-    promote_t<T, std::conditional_t<real_number<T>, cuda::std::complex<float>, Scalar>>>;
+using promote_scalar_t =
+    std::conditional_t<kind_of<Scalar> <= kind_of<T>, T,
+                       promote_t<T, std::conditional_t<real_number<T>, cuda::std::complex<float>, Scalar>>>;
 
 /// The type that arithmetic on T is done in.
 template <class T>
@@ -95,7 +95,10 @@ template <number T>
 std::string type_name() {
   if (std::same_as<T, bool>) return "bool";
   if (std::same_as<T, __nv_bfloat16>) return "bfloat16";
-  const char* family = complex_number<T> ? "complex" : real_number<T> ? "float" : std::is_signed_v<T> ? "int" : "uint";
+  const char* family = complex_number<T>     ? "complex"
+                       : real_number<T>      ? "float"
+                       : std::is_signed_v<T> ? "int"
+                                             : "uint";
   return family + std::to_string(8 * sizeof(T));
 }
 

@@ -1,22 +1,26 @@
-// The kernel for sums over a box, with a radius known only at run time. It never subtracts, so an infinity or a
-// huge value spoils only the windows that hold it.
+// The kernel for sums over a box, with a radius known only at run time. It never subtracts, so an infinity or
+// a huge value spoils only the windows that hold it.
 //
-// Along each leading axis the tile is summed in place. Along the row, the windows of a packet's lanes differ only
-// at their ends, and the packets between come from a pyramid of partial sums, so the work grows as log(radius):
+// Along each leading axis the tile is summed in place. Along the row, the windows of a packet's lanes differ
+// only at their ends, and the packets between come from a pyramid of partial sums, so the work grows as
+// log(radius):
 //
 //     . . l l | l l l l | m m m m | m m m m | m m m m | r r r r | r r . .
 //       lane by lane    |   whole packets, from the pyramid     | lane by lane
 //
-// A row's window may be longer than shared memory. Then the tile holds only the two stretches where the windows
-// begin and end, and the block adds up the gap between them, which is in every window, straight from the input.
+// A row's window may be longer than shared memory. Then the tile holds only the two stretches where the
+// windows begin and end, and the block adds up the gap between them, which is in every window, straight from
+// the input.
 #pragma once
 
+#include <plait/detail/cuda/tile_load.hpp>
+#include <plait/detail/cuda/tile_store.hpp>
 #include <plait/detail/expr/arithmetic.hpp>
-#include <plait/detail/cuda/tile.hpp>
 
 namespace plait::detail {
 
-/// Level 0 has a sum for each packet of the tile, and each further level one for `fan` sums of the level below.
+/// Level 0 has a sum for each packet of the tile, and each further level one for `fan` sums of the level
+/// below.
 template <class T>
 struct pyramid {
   static constexpr int fan = 16;
@@ -27,13 +31,16 @@ struct pyramid {
   static constexpr int size_for(int packets) { return packets + packets / (fan - 1); }
 
   /// A level helps once a range is sure to hold one of its sums.
-  static int levels_for(int range) { return range < 1 ? 0 : range < 2 * fan ? 1 : 1 + levels_for(range / fan); }
+  static int levels_for(int range) {
+    return range < 1 ? 0 : range < 2 * fan ? 1 : 1 + levels_for(range / fan);
+  }
 
   template <int Width>
   __device__ __forceinline__ void build(const T* tile) const {
     const T* below = nullptr;
     T* level = sums;
-    for (int height = 0, count = packets; height < levels; ++height, below = level, level += count, count /= fan) {
+    for (int height = 0, count = packets; height < levels;
+         ++height, below = level, level += count, count /= fan) {
       for (int k = static_cast<int>(threadIdx.x); k < count; k += tuning::tile_threads) {
         level[k] = height == 0 ? sum_lanes(load_aligned<Width>(tile + k * Width))
                                : sum_lanes(load_strided<fan>(below + k * fan, 1));
@@ -88,17 +95,20 @@ __device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const p
     if (d > rest) break;
     PLAIT_UNROLL
     for (int lane = 0; lane < Width; ++lane) {
-      sums[lane] = add(sums[lane], lane >= d ? left[(lane - d + Width) % Width] : far_left[(lane - d + Width) % Width]);
-      sums[lane] = add(sums[lane], lane + d < Width ? right[(lane + d) % Width] : far_right[(lane + d) % Width]);
+      sums[lane] = add(sums[lane],
+                       lane >= d ? left[(lane - d + Width) % Width] : far_left[(lane - d + Width) % Width]);
+      sums[lane] =
+          add(sums[lane], lane + d < Width ? right[(lane + d) % Width] : far_right[(lane + d) % Width]);
     }
   }
   return sums;
 }
 
-/// Replaces the first `outputs` cells of each line along an axis with the sum of the `width` cells from there on.
-/// A thread owns a line, and makes four sums at a time from the cells that they share.
+/// Replaces the first `outputs` cells of each line along an axis with the sum of the `width` cells from there
+/// on. A thread owns a line, and makes four sums at a time from the cells that they share.
 template <class T>
-__device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, int pitch, int outputs, int width) {
+__device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, int pitch, int outputs,
+                                               int width) {
   constexpr int group = 4;
   const add_fn add;
   for (int number = static_cast<int>(threadIdx.x); number < cells / extent; number += tuning::tile_threads) {
@@ -126,10 +136,11 @@ __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, i
   }
 }
 
-/// The sum of the input's cells [first, last) in the row of `at`, for every thread. `scratch` has a cell for each.
+/// The sum of the input's cells [first, last) in the row of `at`, for every thread. `scratch` has a cell for
+/// each.
 template <int Width, class Reader, class T, int Rank>
-__device__ __forceinline__ T sum_gap(const extended_reader<Reader, T, Rank>& input, dims<Rank> at, index_t first,
-                                     index_t last, T* scratch) {
+__device__ __forceinline__ T sum_gap(const extended_reader<Reader, T, Rank>& input, dims<Rank> at,
+                                     index_t first, index_t last, T* scratch) {
   constexpr int threads = tuning::tile_threads;
   const add_fn add;
   const int thread = static_cast<int>(threadIdx.x);
@@ -171,7 +182,8 @@ struct box_args {
 };
 
 template <class T, class Ends, int Width, int Rank>
-__global__ void __launch_bounds__(tuning::tile_threads) box_kernel(const box_args<Ends, Width, Rank> args) {
+__global__ void __launch_bounds__(tuning::tile_threads)
+    box_kernel(const __grid_constant__ box_args<Ends, Width, Rank> args) {
   const auto& tiles = args.tiles;
   const auto& input = args.ends.input;
   const auto place = args.ends.place(tiles, static_cast<int>(blockIdx.x));
@@ -184,12 +196,14 @@ __global__ void __launch_bounds__(tuning::tile_threads) box_kernel(const box_arg
   T gap{};
   if (has_gap) {
     origin.back() = place.input_origin.back() - radius;
-    gap = sum_gap<Width>(input, origin, origin.back() + tiles.outputs.back(), origin.back() + 2 * radius, tile);
+    gap =
+        sum_gap<Width>(input, origin, origin.back() + tiles.outputs.back(), origin.back() + 2 * radius, tile);
   }
   PLAIT_NO_UNROLL
   for (int part = 0; part < (has_gap ? 2 : 1); ++part, origin.back() += 2 * radius) {
-    load_tile(input, origin, args.stretch, tile + part * tiles.outputs.back());
+    start_tile(input, origin, args.stretch, tile + part * tiles.outputs.back());
   }
+  finish_copies();
   __syncthreads();
 
   PLAIT_UNROLL
@@ -201,7 +215,8 @@ __global__ void __launch_bounds__(tuning::tile_threads) box_kernel(const box_arg
   }
   middle.template build<Width>(tile);
 
-  for (int number = static_cast<int>(threadIdx.x); number < tiles.item_count; number += tuning::tile_threads) {
+  for (int number = static_cast<int>(threadIdx.x); number < tiles.item_count;
+       number += tuning::tile_threads) {
     const auto cell = tiles.item_at(number);
     if (!place.stored.holds(cell)) continue;
     const int centre = inner_product(cell, tiles.pitches) + tiles.before.back();
@@ -227,8 +242,9 @@ void run_kernel(Space space, const Destination& destination, const Outer& outer,
     stretch.back() = lesser(max_cells / 2, round_up<index_t>(box.shape.back(), 2 * width));
     radius.back() = stretch.back() / 2;
   }
-  const tiling_type tiles = has_gap ? tiling_type(box.shape, stretch, radius, radius, item)
-                                    : tiling_type::choose(box.shape, radius, radius, item, max_cells);
+  const tiling_type tiles =
+      has_gap ? tiling_type(box.shape, stretch, radius, radius, item)
+              : tiling_type::choose(box.shape, tiling_type::padded_reach(radius), radius, item, max_cells);
 
   const int row_radius = static_cast<int>(radius.back());
   const int levels = pyramid<T>::levels_for(2 * (row_radius / width) - 1);

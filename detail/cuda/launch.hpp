@@ -4,9 +4,7 @@
 
 #include <plait/detail/core/device_memory.hpp>
 
-#include <thrust/for_each.h>
-#include <thrust/system/cuda/execution_policy.h>
-#include <thrust/system_error.h>
+#include <cuda_pipeline_primitives.h>
 
 namespace plait::detail {
 
@@ -15,12 +13,25 @@ __device__ inline std::byte* shared_memory() {
   return plait_shared_bytes;
 }
 
+/// Starts a copy from global to shared memory that passes through no register. `Bytes` is 4, 8 or 16.
+template <int Bytes>
+__device__ __forceinline__ void start_copy(void* shared, const void* global) {
+  __pipeline_memcpy_async(shared, global, Bytes);
+}
+
+/// Waits for the copies that this thread has started.
+__device__ __forceinline__ void finish_copies() {
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+}
+
 template <class Args>
 void launch(device /*space*/, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
             const Args& args) {
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
-  // Each GPU that plait runs on grants 64 KiB when asked. One fixed figure keeps threads from undoing each other.
+  // Each GPU that plait runs on grants 64 KiB when asked. One fixed figure keeps threads from undoing each
+  // other.
   if (shared_bytes > 48 * 1024) {
     check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024), "evaluate");
   }
@@ -28,17 +39,6 @@ void launch(device /*space*/, void (*kernel)(Args), index_t blocks, int threads,
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
                          arguments, shared_bytes, queue()),
         "evaluate");
-}
-
-template <class Iterator, class Count, class Body>
-void launch_for_each(device /*space*/, Iterator first, Count count, const Body& body) {
-  // Thrust would report an earlier failure of the caller's own, which may well have been handled, as this one's.
-  static_cast<void>(cudaGetLastError());
-  try {
-    thrust::for_each_n(thrust::cuda::par_nosync.on(queue()), first, count, body);
-  } catch (const thrust::system_error& failure) {
-    check(static_cast<cudaError_t>(failure.code().value()), "evaluate");
-  }
 }
 
 }  // namespace plait::detail

@@ -1,13 +1,17 @@
-// The elementwise kernel: Thrust's for_each over a counter of packets.
+// The elementwise kernel: a walk over Thrust's counting and transform iterators, which count packets.
 //
 //   destination, in row-major order:   . . a a | a a a a | a a b b | b b b b | b b b .
 //                                      packet 0      1         2         3         4
 //
-// The packets are laid so that the destination's are aligned. One that lies within a row (1, 3) is read whole.
-// One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time.
+// The packets are laid so that the destination's are aligned. One that lies within a row (1, 3) is read
+// whole. One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time.
+//
+// thrust::for_each_n moves the data just as fast, but takes longer to launch and compiles the expression four
+// times.
 #pragma once
 
 #include <plait/detail/core/divider.hpp>
+#include <plait/detail/cuda/tuning.hpp>
 #include <plait/detail/expr/node.hpp>
 
 #include <thrust/iterator/counting_iterator.h>
@@ -59,10 +63,27 @@ struct evaluate_packet {
       write(destination, place.at, values);
     } else {
       PLAIT_NO_UNROLL
-      for (I lane = 0; lane < place.lanes; ++lane, advance(at, shape)) write(destination, at, read<1>(source, at));
+      for (I lane = 0; lane < place.lanes; ++lane, advance(at, shape))
+        write(destination, at, read<1>(source, at));
     }
   }
 };
+
+template <class Places, class I, class Evaluate>
+struct map_args {
+  Places places;
+  I count;
+  Evaluate evaluate;
+};
+
+template <class Places, class I, class Evaluate>
+__global__ void __launch_bounds__(tuning::map_threads)
+    map_kernel(const __grid_constant__ map_args<Places, I, Evaluate> args) {
+  I number = static_cast<I>(blockIdx.x) * tuning::map_packets + static_cast<I>(threadIdx.x);
+  const I end = lesser<I>(args.count, (static_cast<I>(blockIdx.x) + 1) * tuning::map_packets);
+  PLAIT_NO_UNROLL
+  for (; number < end; number += tuning::map_threads) args.evaluate(args.places[number]);
+}
 
 template <class I, gpu_space Space, class Destination, class Source>
 void run_map(Space space, const Destination& destination, const Source& source) {
@@ -81,18 +102,21 @@ void run_map(Space space, const Destination& destination, const Source& source) 
   const locate_packet<width, I, rank> locate{unraveller<I, rank>(destination.shape), size, missing};
   auto writer = make_reader<compiled_for>(destination);
   auto reader = make_reader<compiled_for>(source);
-  const evaluate_packet<width, I, rank, decltype(writer), decltype(reader)> evaluate{
-      writer, reader, vec_cast<I>(destination.shape), contiguous};
-  launch_for_each(space, thrust::make_transform_iterator(thrust::counting_iterator<I>(0), locate),
-                  ceil_div<I>(size + missing, width), evaluate);
+  using evaluate = evaluate_packet<width, I, rank, decltype(writer), decltype(reader)>;
+  auto places = thrust::make_transform_iterator(thrust::counting_iterator<I>(0), locate);
+  const I count = ceil_div<I>(size + missing, width);
+  launch(space, map_kernel<decltype(places), I, evaluate>, ceil_div<I>(count, tuning::map_packets),
+         tuning::map_threads, 0,
+         {places, count, {writer, reader, vec_cast<I>(destination.shape), contiguous}});
 }
 
 template <gpu_space Space, class Destination, class Source>
 void run_kernel(Space space, const Destination& destination, const Source& source) {
-  // Index arithmetic is all the work of a kron or a broadcast, and takes a third of the instructions in 32 bits.
-  // With one axis and plain strides there is hardly any, and one kernel less to compile is worth more.
+  // Index arithmetic is all the work of a kron or a broadcast, and takes a third of the instructions in 32
+  // bits. With one axis and plain strides there is hardly any, and one kernel less to compile is worth more.
   if constexpr (Destination::rank > 1 || (Destination::rank == 1 && !is_strided<Source>)) {
-    if (fits_32_bits(destination) && fits_32_bits(source)) return run_map<std::int32_t>(space, destination, source);
+    if (fits_32_bits(destination) && fits_32_bits(source))
+      return run_map<std::int32_t>(space, destination, source);
   }
   run_map<index_t>(space, destination, source);
 }

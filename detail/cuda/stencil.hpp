@@ -1,12 +1,13 @@
 // The kernel for a user's function of a window.
 //
 //     h h h h h h     After the tile is loaded, a thread copies a patch of it into registers: its item of
-//     h o o o o h     outputs (o) and their halo (h). The windows point into that patch, so each offset in the
-//     h o o o o h     user's function becomes a register, and cells that it never names are never read.
+//     h o o o o h     outputs (o) and their halo (h). The windows point into that patch, so each offset in
+//     the h o o o o h     user's function becomes a register, and cells that it never names are never read.
 //     h h h h h h     A window too large for that points into shared memory, with one output an item.
 #pragma once
 
-#include <plait/detail/cuda/tile.hpp>
+#include <plait/detail/cuda/tile_load.hpp>
+#include <plait/detail/cuda/tile_store.hpp>
 
 namespace plait::detail {
 
@@ -17,7 +18,8 @@ struct window_layout {
 
   static constexpr bool fits_registers(int rows) {
     const auto cells = vec_cast<index_t>(down_rows(item_extents<rank, 1, Width>(), rows - 1));
-    return product(cells + Rule::radius() + Rule::radius()) * ceil_div(field_bytes<T>, 4) <= tuning::patch_words;
+    return product(cells + Rule::radius() + Rule::radius()) * ceil_div(field_bytes<T>, 4) <=
+           tuning::patch_words;
   }
 
   static constexpr bool in_registers = fits_registers(1);
@@ -60,10 +62,12 @@ __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fie
     PLAIT_UNROLL
     for (int k = 0; k < Layout::rows * Layout::lanes; ++k) {
       const auto step = along_row(down_rows(cell_index<Rank>{}, k / Layout::lanes), k % Layout::lanes);
-      // The function may use its index to read the user's own memory, so it never sees a cell that is not there.
+      // The function may use its index to read the user's own memory, so it never sees a cell that is not
+      // there.
       if (!all && !place.computed.holds(cell + step)) continue;
       values[k / Layout::lanes][k % Layout::lanes] =
-          rule(fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches), place.input_origin + cell + step);
+          rule(fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches),
+               place.input_origin + cell + step);
     }
   };
   if (place.computed.holds(cell, Layout::item())) {
@@ -78,20 +82,21 @@ template <class Out, class Layout, class Pointers, class Rule, int Rank, class..
 __device__ __forceinline__ auto apply_to_patches(const Rule& rule, const tile_place<Rank>& place,
                                                  const cell_index<Rank>& cell, Patches... patches) {
   constexpr auto pitches = row_major_strides(Layout::patch());
-  return apply_rule<Out, Layout>(rule, Pointers(patches.begin()...), inner_product(Layout::margin(), pitches), pitches,
-                                 place, cell);
+  return apply_rule<Out, Layout>(rule, Pointers(patches.begin()...), inner_product(Layout::margin(), pitches),
+                                 pitches, place, cell);
 }
 
 template <class Out, class Layout, int Width, class Rule, class Pointers, int Rank, int... K>
-__device__ __forceinline__ auto compute_item(const Rule& rule, const Pointers& tile, const tiling<Width, Rank>& tiles,
-                                             const tile_place<Rank>& place, const cell_index<Rank>& cell,
+__device__ __forceinline__ auto compute_item(const Rule& rule, const Pointers& tile,
+                                             const tiling<Width, Rank>& tiles, const tile_place<Rank>& place,
+                                             const cell_index<Rank>& cell,
                                              std::integer_sequence<int, K...> /*fields*/) {
   cell_index<Rank> pitches = tiles.pitches;
   pitches.back() = 1;  // known to the compiler
   if constexpr (Layout::in_registers) {
-    const int corner = inner_product(cell, pitches);
-    return apply_to_patches<Out, Layout, Pointers>(rule, place, cell,
-                                                   load_patch<Layout, Width>(field<K>(tile) + corner, pitches)...);
+    const int corner = inner_product(cell + tiles.before - Layout::margin(), pitches);
+    return apply_to_patches<Out, Layout, Pointers>(
+        rule, place, cell, load_patch<Layout, Width>(field<K>(tile) + corner, pitches)...);
   } else {
     return apply_rule<Out, Layout>(rule, tile, tiles.offset_of(cell), pitches, place, cell);
   }
@@ -105,19 +110,21 @@ struct window_args {
 };
 
 template <class Out, class In, class Ends, class Rule, int Width>
-__global__ void __launch_bounds__(tuning::tile_threads) window_kernel(const window_args<Ends, Rule, Width> args) {
+__global__ void __launch_bounds__(tuning::tile_threads)
+    window_kernel(const __grid_constant__ window_args<Ends, Rule, Width> args) {
   using layout = window_layout<Rule, In, Width>;
   const auto& tiles = args.tiles;
   const auto place = args.ends.place(tiles, static_cast<int>(blockIdx.x));
   const pointers_to<In> tile = carve<In>(shared_memory(), tiles.cells());
 
   load_tile(args.ends.input, place.input_origin - tiles.before, tiles.padded, tile);
-  __syncthreads();
 
-  for (int number = static_cast<int>(threadIdx.x); number < tiles.item_count; number += tuning::tile_threads) {
+  for (int number = static_cast<int>(threadIdx.x); number < tiles.item_count;
+       number += tuning::tile_threads) {
     const auto cell = tiles.item_at(number);
     if (!place.stored.holds(cell)) continue;
-    args.ends.store(place, cell, compute_item<Out, layout>(args.rule, tile, tiles, place, cell, field_indices<In>{}));
+    args.ends.store(place, cell,
+                    compute_item<Out, layout>(args.rule, tile, tiles, place, cell, field_indices<In>{}));
   }
 }
 
@@ -130,10 +137,11 @@ void run_kernel(Space space, const Destination& destination, const Outer& outer,
   using layout = window_layout<decltype(rule), in, width>;
 
   const auto& reach = stencil.op.reach;
-  const auto tiles = tiling<width, Stencil::rank>::choose(stencil.shape, reach.before, reach.after, layout::item(),
-                                                        tuning::tile_bytes / field_bytes<in>);
-  launch(space, window_kernel<value_of<Stencil>, in, decltype(ends), decltype(rule), width>, tiles.blocks, tuning::tile_threads,
-         shared_bytes_for<in>(tiles.cells()), {ends, rule, tiles});
+  using tiling_type = tiling<width, Stencil::rank>;
+  const auto tiles = tiling_type::choose(stencil.shape, tiling_type::padded_reach(reach.before), reach.after,
+                                         layout::item(), tuning::tile_bytes / field_bytes<in>);
+  launch(space, window_kernel<value_of<Stencil>, in, decltype(ends), decltype(rule), width>, tiles.blocks,
+         tuning::tile_threads, shared_bytes_for<in>(tiles.cells()), {ends, rule, tiles});
 }
 
 }  // namespace plait::detail

@@ -7,22 +7,46 @@ namespace plait::detail::tuning {
 
 inline constexpr int warp_size = 32;
 
+/// An elementwise block. With one packet a thread, blocks would end faster than the GPU can start them.
+inline constexpr int map_threads = 256;
+inline constexpr int map_packets = 512;
+
 /// Threads in a stencil's block.
-inline constexpr int tile_threads = 256;
+inline constexpr int tile_threads = 128;
 
 /// Packets of output in a tile: four for each thread, which is 32 rows of 128 floats.
-inline constexpr int tile_packets = 1024;
+inline constexpr int tile_packets[] = {1024, 1024, 2048};
+inline constexpr int tile_row[] = {32, 32, 32};
 
 /// Loads that a thread starts before it waits for the first. Five cover a tile and a thin halo in one round.
 inline constexpr int tile_loads = 5;
 
 /// Shared memory for a tile. Four blocks of this size fit on a multiprocessor.
-inline constexpr int tile_bytes = 48 * 1024;
+inline constexpr int tile_bytes = 56 * 1024;
 
 /// The 32-bit registers that a thread may spend on its patch of a tile; half of them are usually never read.
 inline constexpr int patch_words = 144;
 
 /// The cells that box_sum keeps in shared memory. Its partial sums take up to 60% more.
 inline constexpr int box_bytes = 32 * 1024;
+
+/// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
+inline constexpr int correlate_bytes = 32 * 1024;
+
+/// Blocks of a stencil that a multiprocessor should hold, which limits a thread to 64 registers.
+inline constexpr int tile_blocks = 6;
+
+/// The registers in which a thread of `iterate` keeps its cells, and the threads that then fit a
+/// multiprocessor.
+inline constexpr int burst_words = 64;
+inline constexpr int burst_resident_threads = 512;
+inline constexpr int burst_threads = 256;
+
+/// What `iterate` chooses its steps per kernel by, in units of one cell's single step: a launch, a tile
+/// cell's trip through memory, and its step in registers for each rank.
+inline constexpr double launch_cost = 1e6;
+inline constexpr double burst_trip_cost = 0.8;
+inline constexpr double burst_step_cost[] = {0.05, 0.07, 0.15};
+inline constexpr int max_burst = 128;
 
 }  // namespace plait::detail::tuning

@@ -23,7 +23,8 @@ struct add_fn {
 struct subtract_fn {
   template <class T>
   PLAIT_INLINE T operator()(const T& a, const T& b) const {
-    static_assert(!std::same_as<T, bool>, "plait: bool arrays cannot be subtracted; use != or cast them first");
+    static_assert(!std::same_as<T, bool>,
+                  "plait: bool arrays cannot be subtracted; use != or cast them first");
     if constexpr (std::integral<T>) {
       return static_cast<T>(static_cast<wrapping_t<T>>(a) - static_cast<wrapping_t<T>>(b));
     } else {
@@ -52,7 +53,8 @@ struct multiply_fn {
       return static_cast<T>(static_cast<wrapping_t<T>>(a) * static_cast<wrapping_t<T>>(b));
     } else if constexpr (complex_number<T>) {
       const multiply_fn times;
-      return T(times(a.real(), b.real()) - times(a.imag(), b.imag()), times(a.real(), b.imag()) + times(a.imag(), b.real()));
+      return T(times(a.real(), b.real()) - times(a.imag(), b.imag()),
+               times(a.real(), b.imag()) + times(a.imag(), b.real()));
 #ifdef __CUDA_ARCH__
     } else if constexpr (std::same_as<T, float>) {
       return __fmul_rn(a, b);

@@ -31,7 +31,8 @@ struct generate_op {
 
   template <class Target, int Rank>
   auto reader(const dims<Rank>& /*shape*/) const {
-    return generate_reader<function_in<typename Target::space, F>, std::make_integer_sequence<int, Rank>>{{f}};
+    return generate_reader<function_in<typename Target::space, F>, std::make_integer_sequence<int, Rank>>{
+        {f}};
   }
 };
 
@@ -43,9 +44,11 @@ struct generated<F, 0, Indices...> : std::invoke_result<const F&, Indices...> {}
 
 template <class F, int Rank>
 auto make_generator(const char* name, F f, const dims<Rank>& shape) {
-  static_assert(requires { typename generated<F, Rank>::type; },
-                "plait: generate's function must take one integer index for each extent");
-  return make_node<std::remove_cvref_t<typename generated<F, Rank>::type>>(generate_op<F>{name, std::move(f)}, shape);
+  static_assert(
+      requires { typename generated<F, Rank>::type; },
+      "plait: generate's function must take one integer index for each extent");
+  return make_node<std::remove_cvref_t<typename generated<F, Rank>::type>>(generate_op<F>{name, std::move(f)},
+                                                                           shape);
 }
 
 template <class T>

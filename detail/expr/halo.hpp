@@ -55,7 +55,8 @@ struct halo {
   [[nodiscard]] PLAIT_INLINE bool holds_still(const dims<Rank>& at) const {
     bool held = false;
     PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) held |= edges[k] == edge::fixed && (at[k] < before[k] || at[k] >= shape[k] - after[k]);
+    for (int k = 0; k < Rank; ++k)
+      held |= edges[k] == edge::fixed && (at[k] < before[k] || at[k] >= shape[k] - after[k]);
     return held;
   }
 
@@ -107,7 +108,8 @@ struct extended_reader {
   }
 };
 
-/// Stencils index in 64 bits only: their tiles do the fine-grained arithmetic, and one kernel then serves all sizes.
+/// Stencils index in 64 bits only: their tiles do the fine-grained arithmetic, and one kernel then serves all
+/// sizes.
 template <class Space, class Input, class T, int Rank>
 auto make_extended_reader(const Input& input, const halo<T, Rank>& reach) {
   using reader = decltype(make_reader<target<Space>>(input));
@@ -124,7 +126,8 @@ struct run {
 /// Runs, each at most one period long, that hold the same values as the cells in [first, last) of an axis.
 PLAIT_INLINE vec<run, 3> runs_of(edge rule, index_t n, index_t first, index_t last) {
   const index_t period = period_of(rule, n);
-  if (period > 0) return {run{0, period, (last - first) / period}, run{first, (last - first) % period, 1}, run{}};
+  if (period > 0)
+    return {run{0, period, (last - first) / period}, run{first, (last - first) % period, 1}, run{}};
   const index_t begin = greater_of<index_t>(first, 0);
   return {run{-1, 1, lesser<index_t>(last, 0) - first}, run{begin, lesser(last, n) - begin, 1},
           run{n, 1, last - greater_of(first, n)}};

@@ -24,8 +24,11 @@ struct hole_op {
   }
 };
 
-template <class T, int Rank>
-using hole = node<T, Rank, hole_op>;
+/// The outer expression that stores a node's values as they are.
+template <class Node>
+node<value_of<Node>, Node::rank, hole_op> hole_for(const Node& source) {
+  return {{}, source.shape, {}};
+}
 
 template <class Node>
 concept is_hole = std::same_as<typename Node::op_type, hole_op>;

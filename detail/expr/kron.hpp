@@ -55,7 +55,8 @@ struct kron_op {
     vec<divider<index>, Rank> block{};
     for (int k = 0; k < Rank; ++k) block[k] = divider<index>(b.shape[k]);
     return kron_reader<promote_t<value_of<A>, value_of<B>>, index, Rank, decltype(make_reader<Target>(a)),
-                       decltype(make_reader<Target>(b))>{make_reader<Target>(a), make_reader<Target>(b), block};
+                       decltype(make_reader<Target>(b))>{make_reader<Target>(a), make_reader<Target>(b),
+                                                         block};
   }
 };
 

@@ -61,8 +61,9 @@ struct leaf_reader {
     } else if constexpr (gpu_space<typename Target::space>) {
       // The branches meet as raw words, so nothing waits for this load before the next operand's is issued.
       using bits = bits_of<T, Width>;
-      const bits loaded = moves_whole<Width>(first) ? *reinterpret_cast<const bits*>(first)
-                                                    : copy_bits<bits>(load_strided<Width>(first, strides.back()));
+      const bits loaded = moves_whole<Width>(first)
+                              ? *reinterpret_cast<const bits*>(first)
+                              : copy_bits<bits>(load_strided<Width>(first, strides.back()));
       return copy_bits<packet<T, Width>>(loaded);
     } else {
       return strides.back() == 1 ? load_strided<Width>(first, 1) : load_strided<Width>(first, strides.back());
@@ -77,7 +78,7 @@ struct leaf_reader {
     } else if (!moves_whole<Width>(first)) {
       store_strided(first, strides.back(), values);
     } else if constexpr (gpu_space<typename Target::space>) {
-      store_aligned(first, values);
+      store_streaming(first, values);
     } else {
       store_strided(first, 1, values);
     }

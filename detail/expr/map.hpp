@@ -56,15 +56,16 @@ struct map_op {
   template <class Target, int Rank, class... Children>
   auto reader(const dims<Rank>& /*shape*/, const Children&... children) const {
     using indices = std::make_integer_sequence<int, sizeof...(Children)>;
-    return map_reader<function_in<typename Target::space, F>, indices, decltype(make_reader<Target>(children))...>{
-        {f}, {make_reader<Target>(children)...}};
+    return map_reader<function_in<typename Target::space, F>, indices,
+                      decltype(make_reader<Target>(children))...>{{f}, {make_reader<Target>(children)...}};
   }
 };
 
 /// `f` of children that already have this shape.
 template <class F, int Rank, class... Children>
 auto make_map(const char* name, F f, const dims<Rank>& shape, Children... children) {
-  return make_node<result_of<F, value_of<Children>...>>(map_op<F>{name, std::move(f)}, shape, std::move(children)...);
+  return make_node<result_of<F, value_of<Children>...>>(map_op<F>{name, std::move(f)}, shape,
+                                                        std::move(children)...);
 }
 
 template <class T>
@@ -108,7 +109,8 @@ auto make_zip(const char* operation, const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "plait: the fields of a zip or a tie have one rank");
   const dims<First::rank> shapes[] = {first.shape, rest.shape...};
   for (const auto& other : shapes) {
-    if (other != first.shape) fail<shape_error>(operation, "the fields have shapes ", first.shape, " and ", other);
+    if (other != first.shape)
+      fail<shape_error>(operation, "the fields have shapes ", first.shape, " and ", other);
   }
   return make_map("zip", zip_fn{}, first.shape, first, rest...);
 }

@@ -45,7 +45,9 @@ concept has_role = Node::op_type::plays == Role;
 template <class Target, class T, int Rank, class Op, class... Children>
 auto make_reader(const node<T, Rank, Op, Children...>& source) {
   return std::apply(
-      [&](const Children&... children) { return source.op.template reader<Target>(source.shape, children...); },
+      [&](const Children&... children) {
+        return source.op.template reader<Target>(source.shape, children...);
+      },
       source.children);
 }
 
@@ -115,7 +117,8 @@ bool fits_32_bits(const Node& source) {
   if (product(source.shape) > limit) return false;
   if constexpr (is_leaf<Node>) {
     index_t span = 0;
-    for (int k = 0; k < Node::rank; ++k) span += (source.shape[k] - 1) * greater_of(source.strides[k], -source.strides[k]);
+    for (int k = 0; k < Node::rank; ++k)
+      span += (source.shape[k] - 1) * greater_of(source.strides[k], -source.strides[k]);
     return span <= limit;
   } else {
     return std::apply([](const auto&... child) { return (fits_32_bits(child) && ...); }, source.children);

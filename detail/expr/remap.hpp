@@ -61,7 +61,8 @@ bool is_identity(const axis_map<To, From>& map, const dims<From>& shape) {
 }
 
 template <class I, int To, int From>
-PLAIT_INLINE vec<I, From> displace(vec<I, From> start, const vec<vec<I, From>, To>& steps, const vec<I, To>& at) {
+PLAIT_INLINE vec<I, From> displace(vec<I, From> start, const vec<vec<I, From>, To>& steps,
+                                   const vec<I, To>& at) {
   PLAIT_UNROLL
   for (int k = 0; k < To; ++k) start = start + splat<From>(at[k]) * steps[k];
   return start;
@@ -116,7 +117,8 @@ struct remap_op {
     vec<vec<index, From>, To> steps{};
     for (int k = 0; k < To; ++k) steps[k] = vec_cast<index>(map.steps[k]);
     return remap_reader<index, To, From, decltype(make_reader<Target>(child))>{
-        make_reader<Target>(child), vec_cast<index>(map.start), steps, map.steps.back() == along_row(dims<From>{}, 1)};
+        make_reader<Target>(child), vec_cast<index>(map.start), steps,
+        map.steps.back() == along_row(dims<From>{}, 1)};
   }
 };
 
@@ -131,7 +133,8 @@ template <class Node, int To>
 auto remap(const Node& source, const axis_map<To, Node::rank>& map) {
   if constexpr (is_leaf<Node>) {
     leaf<value_of<Node>, To, typename Node::space> result{source.data, map.shape, {}, source.owner};
-    if (source.data != nullptr && product(map.shape) > 0) result.data += inner_product(map.start, source.strides);
+    if (source.data != nullptr && product(map.shape) > 0)
+      result.data += inner_product(map.start, source.strides);
     for (int k = 0; k < To; ++k) result.strides[k] = inner_product(map.steps[k], source.strides);
     return result;
   } else if constexpr (has_role<Node, role::elementwise>) {
@@ -139,7 +142,8 @@ auto remap(const Node& source, const axis_map<To, Node::rank>& map) {
   } else if constexpr (is_remap<Node>) {
     const auto& child = std::get<0>(source.children);
     const auto& inner = source.op.map;
-    axis_map<To, std::remove_cvref_t<decltype(child)>::rank> both{map.shape, displace(inner.start, inner.steps, map.start)};
+    axis_map<To, std::remove_cvref_t<decltype(child)>::rank> both{
+        map.shape, displace(inner.start, inner.steps, map.start)};
     for (int k = 0; k < To; ++k) both.steps[k] = displace({}, inner.steps, map.steps[k]);
     return remap(child, both);
   } else {

@@ -26,7 +26,8 @@ pointers_to<value_of<Node>> field_data(const Node& source) {
   if constexpr (is_leaf<Node>) {
     return source.data;
   } else {
-    return std::apply([](const auto&... part) { return pointers_to<value_of<Node>>(part.data...); }, source.children);
+    return std::apply([](const auto&... part) { return pointers_to<value_of<Node>>(part.data...); },
+                      source.children);
   }
 }
 
@@ -41,10 +42,10 @@ struct window_rule {
 
   /// The function's value at the cell that lies `offset` elements past `fields`.
   template <class Pointers, int... K>
-  PLAIT_INLINE auto apply(const Pointers& fields, index_t offset, const dims<rank>& strides, const dims<rank>& at,
-                          std::integer_sequence<int, K...> /*fields*/) const {
-    return f(window<std::remove_pointer_t<field_t<K, Pointers>>, Radius...>(field<K>(fields) + offset, strides, at,
-                                                                            step)...);
+  PLAIT_INLINE auto apply(const Pointers& fields, index_t offset, const dims<rank>& strides,
+                          const dims<rank>& at, std::integer_sequence<int, K...> /*fields*/) const {
+    return f(window<std::remove_pointer_t<field_t<K, Pointers>>, Radius...>(field<K>(fields) + offset,
+                                                                            strides, at, step)...);
   }
 
   template <class Pointers>
@@ -65,8 +66,8 @@ template <class F, class... Ts, int... Radius>
 struct window_result<F, cuda::std::tuple<Ts...>, Radius...>
     : std::invoke_result<const F&, const window<Ts, Radius...>&...> {};
 
-/// What a cell that a fixed boundary holds still gives: each field of the result takes the input's field of the
-/// same number, or its last.
+/// What a cell that a fixed boundary holds still gives: each field of the result takes the input's field of
+/// the same number, or its last.
 template <class Out, class In, int... K>
 PLAIT_INLINE Out kept_value(const In& cell, std::integer_sequence<int, K...> /*fields*/) {
   return Out(convert<field_t<K, Out>>(field<lesser(K, field_count<In> - 1)>(cell))...);

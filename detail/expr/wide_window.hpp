@@ -21,8 +21,9 @@ struct wide_window_reader {
     for (int lane = 0; lane < Width; ++lane) {
       const dims<Rank> at = along_row(vec_cast<index_t>(first), lane);
       const dims<Rank> centre = at + reach.before;
-      values[lane] = reach.holds_still(at) ? kept_value<Out>(read_one(cells, centre))
-                                           : rule(fields, inner_product(centre, strides), strides, at + reach.shift());
+      values[lane] = reach.holds_still(at)
+                         ? kept_value<Out>(read_one(cells, centre))
+                         : rule(fields, inner_product(centre, strides), strides, at + reach.shift());
     }
     return values;
   }
@@ -46,7 +47,8 @@ struct wide_window_op {
 
 template <class Out, class Stencil, class Padded>
 auto make_wide_window(const Stencil& stencil, const Padded& padded) {
-  return make_node<Out>(wide_window_op<Out, Stencil>{stencil.name, stencil}, stencil.reach.output_shape(), padded);
+  return make_node<Out>(wide_window_op<Out, Stencil>{stencil.name, stencil}, stencil.reach.output_shape(),
+                        padded);
 }
 
 }  // namespace plait::detail

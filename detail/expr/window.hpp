@@ -34,7 +34,9 @@ class window {
   }
 
   /// The centre's index in the input along `axis`, which may count from the end.
-  [[nodiscard]] PLAIT_INLINE std::int64_t index(int axis) const { return index_[axis < 0 ? axis + rank : axis]; }
+  [[nodiscard]] PLAIT_INLINE std::int64_t index(int axis) const {
+    return index_[axis < 0 ? axis + rank : axis];
+  }
 
   /// How many steps of `iterate` came before this one; 0 in a single stencil.
   [[nodiscard]] PLAIT_INLINE std::int64_t step() const { return step_; }
@@ -46,7 +48,8 @@ class window {
     cuda::std::array<T, size> cells;
     detail::dims<rank> at{};
     PLAIT_UNROLL
-    for (int k = 0; k < size; ++k, advance(at, widths)) cells[k] = centre_[inner_product(at - radius, strides_)];
+    for (int k = 0; k < size; ++k, advance(at, widths))
+      cells[k] = centre_[inner_product(at - radius, strides_)];
     return cells;
   }
 
@@ -59,7 +62,8 @@ class window {
 #ifdef __CUDA_ARCH__
       assert(within_radius);
 #else
-      if (!within_radius) detail::fail<index_error>("window", "offset ", at, " is beyond the radius ", radius);
+      if (!within_radius)
+        detail::fail<index_error>("window", "offset ", at, " is beyond the radius ", radius);
 #endif
     }
   }

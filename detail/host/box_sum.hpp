@@ -2,18 +2,19 @@
 #pragma once
 
 #include <plait/detail/expr/arithmetic.hpp>
+#include <plait/detail/host/taps.hpp>
 #include <plait/detail/host/tile.hpp>
 
 #include <algorithm>
+#include <vector>
 
 namespace plait::detail {
 
 /// to[i] += from[i]. The two may overlap if `from` is the later.
 template <class T>
 void add_cells(T* to, const T* from, index_t count) {
-  for_each_packet<host_width<sizeof(T)>>(count, [&](auto lanes, index_t i) {
-    store_strided(to + i, 1, add_lanes(load_strided<lanes()>(to + i, 1), load_strided<lanes()>(from + i, 1)));
-  });
+  PLAIT_SIMD
+  for (index_t i = 0; i < count; ++i) to[i] = add_fn{}(to[i], from[i]);
 }
 
 /// Makes each of the first `count - (width - 1) * stride` cells the sum of `width` cells, `stride` apart, and
@@ -49,8 +50,8 @@ T sum_gap(const extended_reader<Reader, T, Rank>& input, dims<Rank> at, index_t 
   return total;
 }
 
-/// A row of outputs whose windows are far longer than it. Only the stretches where they begin and end are copied;
-/// the gap between those is in every window.
+/// A row of outputs whose windows are far longer than it. Only the stretches where they begin and end are
+/// copied; the gap between those is in every window.
 template <class T, class Work, int Rank>
 void sum_long_windows(const Work& work, const host_tile<Rank>& row, index_t radius) {
   const auto input = work.input();
@@ -63,27 +64,40 @@ void sum_long_windows(const Work& work, const host_tile<Rank>& row, index_t radi
   block.load(input, at_column(left, 2 * radius), stretch, length);
   sum_by_doubling(block, 2 * length, 1, length + 1);
   const T gap = sum_gap(input, left, left.back() + length, left.back() + 2 * radius);
-  work.store(row, [&](auto lanes, const dims<Rank>& cell) {
-    return add_lanes(load_strided<lanes()>(block.fields + cell.back(), 1), splat<lanes()>(gap));
+  work.store(row, [&](T* sums, const dims<Rank>& cell, index_t count) {
+    for (index_t i = 0; i < count; ++i) sums[i] = add_fn{}(block.fields[cell.back() + i], gap);
   });
 }
+
+template <class T>
+struct plain_tap {
+  index_t offset;
+
+  T operator()(const T& total, const T* cells) const { return add_fn{}(total, cells[offset]); }
+};
 
 template <class Destination, class Outer, box_node Box>
 void run_kernel(host /*space*/, const Destination& destination, const Outer& outer, const Box& box) {
   using T = value_of<Box>;
   constexpr int rank = Box::rank;
-  constexpr index_t few_taps = 20;  // up to here, adding a row's cells in registers beats passes over the tile
+  constexpr index_t few_taps =
+      20;  // up to here, adding a row's cells in registers beats passes over the tile
   const dims<rank> radius = box.op.reach.before;
   dims<rank> passes = radius;
   if (2 * radius.back() < few_taps) passes.back() = 0;
   const bool rows_only = at_column(radius, -radius.back()) == dims<rank>{};
 
+  std::vector<plain_tap<T>> taps;
+  for (index_t k = 0; k <= 2 * (radius.back() - passes.back()); ++k) taps.push_back({k});
+
   const host_stencil work(destination, outer, box);
   work.for_each_tile([&](const host_tile<rank>& tile) {
     if (rows_only && radius.back() > greater_of<index_t>(box.shape.back(), few_taps)) {
       return for_each_row(tile.extents, [&](const dims<rank>& row) {
-        sum_long_windows<T>(work, host_tile<rank>{tile.origin + row, at_column(splat<rank>(index_t{1}), tile.extents.back() - 1)},
-                            radius.back());
+        sum_long_windows<T>(
+            work,
+            host_tile<rank>{tile.origin + row, at_column(splat<rank>(index_t{1}), tile.extents.back() - 1)},
+            radius.back());
       });
     }
     auto block = passes == dims<rank>{} ? work.cells(tile) : work.copy_cells(tile);
@@ -91,12 +105,9 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
     for (int k = 0; k < rank; ++k) {
       if (passes[k] > 0) count = sum_by_doubling(block, count, block.strides[k], 2 * passes[k] + 1);
     }
-    work.store(tile, [cells = block.fields, strides = block.strides, taps = 2 * (radius.back() - passes.back()) + 1](
-                         auto lanes, const dims<rank>& cell) {
-      const T* first = cells + inner_product(cell, strides);
-      auto sums = load_strided<lanes()>(first, 1);
-      for (index_t k = 1; k < taps; ++k) sums = add_lanes(sums, load_strided<lanes()>(first + k, 1));
-      return sums;
+    work.store(tile, [&](T* sums, const dims<rank>& cell, index_t length) {
+      sum_taps(sums, block.fields + inner_product(cell, block.strides), length,
+               std::span(std::as_const(taps)));
     });
   });
 }

@@ -2,5 +2,6 @@
 #pragma once
 
 #include <plait/detail/host/box_sum.hpp>
+#include <plait/detail/host/correlate.hpp>
 #include <plait/detail/host/map.hpp>
 #include <plait/detail/host/stencil.hpp>

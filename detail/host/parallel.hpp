@@ -33,7 +33,8 @@ class task_runner {
 
   void run_all(index_t count) {
 #ifdef _OPENMP
-    thrust::for_each_n(thrust::omp::par, thrust::counting_iterator<index_t>(0), count, [this](index_t k) { run(k); });
+    thrust::for_each_n(thrust::omp::par, thrust::counting_iterator<index_t>(0), count,
+                       [this](index_t k) { run(k); });
 #else
     for (index_t k = 0; k < count; ++k) run(k);
 #endif

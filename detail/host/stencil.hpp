@@ -12,14 +12,15 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
   work.for_each_tile([&](const host_tile<Stencil::rank>& tile) {
     const auto block = work.cells(tile);
     const index first = tile.origin + stencil.op.reach.shift();
-    work.store(tile, [rule = stencil.op.rule.template in<host>(), fields = block.fields, pitches = block.strides, first](
-                         auto lanes, const index& cell) {
-      index strides = pitches;
-      strides.back() = 1;  // known to the compiler, so that the lanes become one vector
+    work.store(tile, [&](value_of<Stencil>* __restrict values, const index& cell, index_t count) {
+      // Local copies, and a stride that the compiler knows, let the loop become vector code.
+      const auto rule = stencil.op.rule.template in<host>();
+      const auto fields = block.fields;
+      const index at = first + cell;
+      index strides = block.strides;
+      strides.back() = 1;
       const index_t centre = inner_product(cell + rule.radius(), strides);
-      packet<value_of<Stencil>, lanes()> values;
-      for (int lane = 0; lane < lanes(); ++lane) values[lane] = rule(fields, centre + lane, strides, along_row(first + cell, lane));
-      return values;
+      for (index_t i = 0; i < count; ++i) values[i] = rule(fields, centre + i, strides, at_column(at, i));
     });
   });
 }

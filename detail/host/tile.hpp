@@ -1,7 +1,8 @@
 // What all stencils on the CPU share: threads take cache-sized tiles of the output.
 //
-// Each axis is cut where its windows stop reaching over the edge. An inner tile of a plain array is then read where
-// it lies. Any other tile is first copied, with its halo, through the input expression and the boundary rules.
+// Each axis is cut where its windows stop reaching over the edge. An inner tile of a plain array is then read
+// where it lies. Any other tile is first copied, with its halo, through the input expression and the boundary
+// rules.
 #pragma once
 
 #include <plait/detail/core/tiling.hpp>
@@ -37,7 +38,8 @@ struct cell_block {
   static cell_block allocate(const dims<Rank>& extents) {
     cell_block block{{}, row_major_strides(extents), {}};
     [&]<int... K>(std::integer_sequence<int, K...>) {
-      ((block.storage[K].reset(new std::byte[static_cast<std::size_t>(product(extents)) * sizeof(field_t<K, T>)]),
+      ((block.storage[K].reset(
+            new std::byte[static_cast<std::size_t>(product(extents)) * sizeof(field_t<K, T>)]),
         field<K>(block.fields) = reinterpret_cast<field_t<K, T>*>(block.storage[K].get())),
        ...);
     }(field_indices<T>{});
@@ -46,7 +48,8 @@ struct cell_block {
 
   /// Copies the input's box of `extents` at `origin` to the cells from `offset` on.
   template <class Input>
-  void load(const Input& shared_input, const dims<Rank>& origin, const dims<Rank>& extents, index_t offset = 0) {
+  void load(const Input& shared_input, const dims<Rank>& origin, const dims<Rank>& extents,
+            index_t offset = 0) {
     const Input input = shared_input;
     const pointers_to<T> to = fields;
     for_each_row(extents, [&](const dims<Rank>& row) {
@@ -64,7 +67,8 @@ struct cell_block {
 template <class Node>
 inline constexpr bool is_zip_of_leaves = false;
 template <class T, int Rank, class... Children>
-inline constexpr bool is_zip_of_leaves<node<T, Rank, map_op<zip_fn>, Children...>> = (is_leaf<Children> && ...);
+inline constexpr bool is_zip_of_leaves<node<T, Rank, map_op<zip_fn>, Children...>> =
+    (is_leaf<Children> && ...);
 
 /// Points `block` at the input's own memory from `origin` on, if its layout allows.
 template <class Input, class T, int Rank>
@@ -93,12 +97,12 @@ class host_stencil {
   using out = value_of<Stencil>;
 
  public:
-  static constexpr int width = host_width<greater_of(widest_field<in>, widest_field<out>)>;
-
   host_stencil(const Destination& destination, const Outer& outer, const Stencil& stencil)
       : destination_(destination), outer_(outer), stencil_(stencil), reach_(stencil.op.reach) {}
 
-  [[nodiscard]] auto input() const { return make_extended_reader<host>(std::get<0>(stencil_.children), reach_); }
+  [[nodiscard]] auto input() const {
+    return make_extended_reader<host>(std::get<0>(stencil_.children), reach_);
+  }
 
   /// The first input cell that a tile's windows cover, and how many they cover.
   [[nodiscard]] host_tile<rank> footprint(const host_tile<rank>& tile) const {
@@ -116,30 +120,46 @@ class host_stencil {
   [[nodiscard]] cell_block<in, rank> cells(const host_tile<rank>& tile) const {
     const auto [origin, extents] = footprint(tile);
     bool inside = true;
-    for (int k = 0; k < rank; ++k) inside = inside && origin[k] >= 0 && origin[k] + extents[k] <= reach_.shape[k];
+    for (int k = 0; k < rank; ++k)
+      inside = inside && origin[k] >= 0 && origin[k] + extents[k] <= reach_.shape[k];
     cell_block<in, rank> block{};
     if (inside && borrow_cells(std::get<0>(stencil_.children), origin, block)) return block;
     return copy_cells(tile);
   }
 
-  /// Stores `values(width, cell)` for the packets of a tile, where `cell` counts from its origin.
-  template <class Values>
-  void store(const host_tile<rank>& tile, const Values& values) const {
+  /// Stores a tile. `fill(values, cell, count)` computes a stretch of a row; `cell` counts from the tile's
+  /// origin.
+  template <class Fill>
+  void store(const host_tile<rank>& tile, const Fill& fill) const {
+    constexpr index_t stretch = 4096 / sizeof(out);  // several passes over it stay in the first-level cache
     const auto writer = make_reader<target<host>>(destination_);
     const auto outer = make_reader<target<host>>(outer_);
-    for_each_row(tile.extents, [&, origin = tile.origin, count = tile.extents.back()](const dims<rank> row) {
-      for_each_packet<width>(count, [&](auto lanes, index_t column) {
-        const dims<rank> cell = at_column(row, column);
-        write(writer, origin + cell, read_around<lanes()>(outer, origin + cell, values(lanes, cell)));
-      });
+    std::array<out, stretch> values;
+    for_each_row(tile.extents, [&](dims<rank> cell) {
+      for (; cell.back() < tile.extents.back(); cell.back() += stretch) {
+        const index_t count = lesser(stretch, tile.extents.back() - cell.back());
+        const dims<rank> first = tile.origin + cell;
+        if constexpr (is_leaf<Destination> && is_hole<Outer>) {
+          if (writer.strides.back() == 1) {
+            fill(writer.address(first), cell, count);
+            continue;
+          }
+        }
+        fill(values.data(), cell, count);
+        for_each_packet<host_width<widest_field<out>>>(count, [&](auto lanes, index_t offset) {
+          const dims<rank> at = at_column(first, offset);
+          write(writer, at,
+                read_around<lanes()>(outer, at, load_strided<lanes()>(values.data() + offset, 1)));
+        });
+      }
     });
   }
 
   /// Calls `compute(tile)`, in parallel, for all tiles but those that a fixed boundary holds still.
   template <class Compute>
   void for_each_tile(const Compute& compute) const {
-    // A tile of floats and its halo fit a 512 KiB cache. Long rows suit the prefetcher, and a tile at least as
-    // long as its halo keeps the cost of that in bounds.
+    // A tile of floats and its halo fit a 512 KiB cache. Long rows suit the prefetcher, and a tile at least
+    // as long as its halo keeps the cost of that in bounds.
     const dims<rank> margins = reach_.before + reach_.after;
     const index_t row = greater_of<index_t>(4096, lesser(margins.back(), stencil_.shape.back()));
     dims<rank> bounded = margins;
@@ -165,7 +185,8 @@ class host_stencil {
       for (int k = 0; k < rank; ++k) {
         int part = 0;
         index_t number = numbers[k];
-        for (index_t in_part = 0; number >= (in_part = ceil_div(cuts[k][part + 1] - cuts[k][part], most[k])); ++part) {
+        for (index_t in_part = 0; number >= (in_part = ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]));
+             ++part) {
           number -= in_part;
         }
         tile.origin[k] = cuts[k][part] + number * most[k];
@@ -179,11 +200,11 @@ class host_stencil {
  private:
   void keep(const host_tile<rank>& tile) const {
     const auto source = input().inside;
-    store(tile, [&, first = tile.origin + reach_.shift()](auto lanes, const dims<rank>& cell) {
-      packet<out, lanes()> values;
-      for (int lane = 0; lane < lanes(); ++lane) values[lane] = kept_value<out>(read_one(source, along_row(first + cell, lane)));
-      return values;
-    });
+    store(tile,
+          [&, first = tile.origin + reach_.shift()](out* values, const dims<rank>& cell, index_t count) {
+            for (index_t i = 0; i < count; ++i)
+              values[i] = kept_value<out>(read_one(source, at_column(first + cell, i)));
+          });
   }
 
   const Destination& destination_;

@@ -13,7 +13,8 @@ inline constexpr bool keeps_kind<cuda::std::tuple<To...>, From> = false;
 template <class To, class... From>
 inline constexpr bool keeps_kind<To, cuda::std::tuple<From...>> = false;
 template <class... To, class... From>
-inline constexpr bool keeps_kind<cuda::std::tuple<To...>, cuda::std::tuple<From...>> = (keeps_kind<To, From> && ...);
+inline constexpr bool keeps_kind<cuda::std::tuple<To...>, cuda::std::tuple<From...>> =
+    (keeps_kind<To, From> && ...);
 
 /// Whether the types allow the assignment. If not, the compiler says why, and the caller goes no further.
 template <class Destination, class Source>
@@ -21,13 +22,17 @@ consteval bool check_types() {
   using to = value_of<Destination>;
   using from = value_of<Source>;
   constexpr bool fields_match = is_tuple<to> == is_tuple<from> && field_count<to> == field_count<from>;
-  static_assert(fields_match, "plait: the left side needs one array for each field of the right; use tie(u, v) = ...");
-  static_assert(Source::rank <= Destination::rank, "plait: the right side has more axes than the destination");
+  static_assert(fields_match,
+                "plait: the left side needs one array for each field of the right; use tie(u, v) = ...");
+  static_assert(Source::rank <= Destination::rank,
+                "plait: the right side has more axes than the destination");
   if constexpr (fields_match) {
-    static_assert(keeps_kind<to, from>,
-                  "plait: this assignment narrows (complex to real, real to integer, or integer to bool); use cast<T>");
+    static_assert(
+        keeps_kind<to, from>,
+        "plait: this assignment narrows (complex to real, real to integer, or integer to bool); use cast<T>");
     return keeps_kind<to, from> && Source::rank <= Destination::rank &&
-           std::same_as<common_space_t<typename Destination::space, typename Source::space>, typename Destination::space>;
+           std::same_as<common_space_t<typename Destination::space, typename Source::space>,
+                        typename Destination::space>;
   }
   return false;
 }
@@ -37,7 +42,8 @@ void check_distinct_elements(const char* operation, const Destination& destinati
   for_each_leaf(destination, [&](const auto& part, bool /*pointwise*/) {
     if (product(part.shape) == 0) return;
     if (overlaps_itself(region(part))) {
-      fail<value_error>(operation, "the destination overlaps itself: shape ", part.shape, ", strides ", part.strides);
+      fail<value_error>(operation, "the destination overlaps itself: shape ", part.shape, ", strides ",
+                        part.strides);
     }
     for_each_leaf(destination, [&](const auto& other, bool /*pointwise*/) {
       if (static_cast<const void*>(&other) != &part && may_overlap(region(part), region(other))) {

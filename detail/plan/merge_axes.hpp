@@ -5,8 +5,8 @@
 
 namespace plait::detail {
 
-/// A map to the same elements with the axes in the destination's order in memory, and merged where they can be.
-/// The axes that this frees come first, with extent 1.
+/// A map to the same elements with the axes in the destination's order in memory, and merged where they can
+/// be. The axes that this frees come first, with extent 1.
 template <class Destination, class Source, int Rank = Destination::rank>
 axis_map<Rank, Rank> merged_axes(const Destination& destination, const Source& source) {
   const dims<Rank>& shape = destination.shape;

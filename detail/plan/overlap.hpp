@@ -28,35 +28,40 @@ struct region {
   [[nodiscard]] std::pair<index_t, index_t> bounds() const {
     index_t low = address;
     index_t high = address + element_bytes;
-    for (std::size_t k = 0; k < shape.size(); ++k) (strides[k] < 0 ? low : high) += (shape[k] - 1) * strides[k] * element_bytes;
+    for (std::size_t k = 0; k < shape.size(); ++k)
+      (strides[k] < 0 ? low : high) += (shape[k] - 1) * strides[k] * element_bytes;
     return {low, high};
   }
 
   /// The bytes of the distinct elements, for a region that repeats them only by strides of 0.
   [[nodiscard]] index_t bytes() const {
     index_t total = element_bytes;
-    for (std::size_t k = 0; k < shape.size(); ++k) total *= strides[k] == 0 ? lesser<index_t>(shape[k], 1) : shape[k];
+    for (std::size_t k = 0; k < shape.size(); ++k)
+      total *= strides[k] == 0 ? lesser<index_t>(shape[k], 1) : shape[k];
     return total;
   }
 };
 
 /// Whether each index names the same bytes in both.
 inline bool same_elements(const region& a, const region& b) {
-  if (a.address != b.address || a.element_bytes != b.element_bytes || !std::ranges::equal(a.shape, b.shape)) return false;
+  if (a.address != b.address || a.element_bytes != b.element_bytes || !std::ranges::equal(a.shape, b.shape))
+    return false;
   for (std::size_t k = 0; k < a.shape.size(); ++k) {
     if (a.shape[k] > 1 && a.strides[k] != b.strides[k]) return false;
   }
   return true;
 }
 
-/// Asks whether some sum of stride * x, with each x in [0, most], lies in a range. That is NP-hard, but layouts
-/// that come from slicing are settled in a few steps. A search that runs out of steps answers yes, the safe side.
+/// Asks whether some sum of stride * x, with each x in [0, most], lies in a range. That is NP-hard, but
+/// layouts that come from slicing are settled in a few steps. A search that runs out of steps answers yes,
+/// the safe side.
 class stride_search {
  public:
   void add(index_t stride, index_t most) {
     if (stride == 0 || most == 0) return;
     stride = greater_of(stride, -stride);
-    const auto place = std::ranges::find_if(terms_, [&](const term& other) { return other.stride <= stride; });
+    const auto place =
+        std::ranges::find_if(terms_, [&](const term& other) { return other.stride <= stride; });
     if (place != terms_.end() && place->stride == stride) {
       place->most += most;
     } else {
@@ -77,7 +82,8 @@ class stride_search {
       divisor = std::gcd(divisor, terms_[k].stride);
     }
     if (round_up(low, divisor) > high) return false;
-    for (index_t x = ceil_div(greater_of<index_t>(low - rest, 0), stride); x <= lesser(most, high / stride); ++x) {
+    for (index_t x = ceil_div(greater_of<index_t>(low - rest, 0), stride); x <= lesser(most, high / stride);
+         ++x) {
       if (reaches(low - x * stride, high - x * stride, first + 1)) return true;
     }
     return false;
@@ -101,7 +107,8 @@ inline bool may_overlap(const region& a, const region& b) {
   // Walk up from a's lowest element and down from b's highest: do the two meet?
   stride_search search;
   for (const region* side : {&a, &b}) {
-    for (std::size_t k = 0; k < side->shape.size(); ++k) search.add(side->strides[k] * side->element_bytes, side->shape[k] - 1);
+    for (std::size_t k = 0; k < side->shape.size(); ++k)
+      search.add(side->strides[k] * side->element_bytes, side->shape[k] - 1);
   }
   const index_t distance = b_high - b.element_bytes - a_low;
   return search.reaches(distance - a.element_bytes + 1, distance + b.element_bytes - 1);
@@ -120,8 +127,8 @@ inline bool overlaps_itself(const region& a) {
   }
   if (nested) return false;
 
-  // Let k be the first axis on which they differ, by 1 or more. The later axes, each free to differ either way,
-  // must make up for it.
+  // Let k be the first axis on which they differ, by 1 or more. The later axes, each free to differ either
+  // way, must make up for it.
   for (std::size_t k = 0; k < a.shape.size(); ++k) {
     if (a.shape[k] == 1) continue;
     stride_search search;

@@ -25,7 +25,14 @@ class plan {
   [[nodiscard]] std::int64_t bytes_moved() const { return bytes_moved_; }
 
   friend std::ostream& operator<<(std::ostream& out, const plan& p) {
-    return out << detail::join(p.steps_, p.kernels_, p.kernels_ == 1 ? " kernel, " : " kernels, ", p.bytes_moved_,
+    for (const auto& [text, first, last] : p.steps_) {
+      if (first > 0)
+        out << (first == last ? detail::join("kernel ", first)
+                              : detail::join("kernels ", first, " to ", last, ", each"))
+            << ": ";
+      out << text << '\n';
+    }
+    return out << detail::join(p.kernels_, p.kernels_ == 1 ? " kernel, " : " kernels, ", p.bytes_moved_,
                                " bytes moved, ", p.temporary_bytes_, " bytes of temporaries\n");
   }
 
@@ -33,10 +40,22 @@ class plan {
   template <class Space>
   friend struct detail::recorder;
 
+  struct step {
+    std::string text;
+    std::int64_t first_kernel = 0;  // 0 for a temporary
+    std::int64_t last_kernel = 0;
+  };
+
+  void add_kernel(std::string text) {
+    ++kernels_;
+    if (steps_.empty() || steps_.back().text != text) steps_.push_back({std::move(text), kernels_});
+    steps_.back().last_kernel = kernels_;
+  }
+
   std::int64_t kernels_ = 0;
   std::int64_t temporary_bytes_ = 0;
   std::int64_t bytes_moved_ = 0;
-  std::string steps_;
+  std::vector<step> steps_;
 };
 
 namespace detail {
@@ -52,8 +71,11 @@ std::string describe(const Node& source, const std::string& in_hole = {}) {
     return describe(std::get<0>(source.children));
   } else {
     std::string arguments;
-    std::apply([&](const auto&... child) { ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_hole))), ...); },
-               source.children);
+    std::apply(
+        [&](const auto&... child) {
+          ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_hole))), ...);
+        },
+        source.children);
     return arguments.empty() ? source.op.name : join(source.op.name, "(", arguments, ")");
   }
 }
@@ -67,7 +89,7 @@ std::string describe(const Outer& outer, const Staged& staged) {
 template <class Space>
 struct recorder {
   using space = Space;
-  static constexpr bool merges_axes = false;  // the shapes stay as the user knows them
+  static constexpr bool runs = false;
   plan notes;
 
   template <class T, int Rank>
@@ -75,7 +97,9 @@ struct recorder {
     check_shape("explain", shape, sizeof(T));
     const index_t bytes = product(shape) * index_t{sizeof(T)};
     notes.temporary_bytes_ += bytes;
-    notes.steps_ += join("temporary: ", type_name<T>(), shape, ", ", bytes, " bytes, for ", reason, "\n");
+    if (bytes > 0)
+      notes.steps_.push_back(
+          {join("temporary: ", type_name<T>(), shape, ", ", bytes, " bytes, for ", reason)});
     return {nullptr, shape, row_major_strides(shape), {}};
   }
 
@@ -85,7 +109,9 @@ struct recorder {
     std::vector<region> seen;
     const auto count = [&](const auto& part, bool /*pointwise*/) {
       const region next(part);
-      const auto repeats = [&](const region& other) { return next.address != 0 && same_elements(next, other); };
+      const auto repeats = [&](const region& other) {
+        return next.address != 0 && same_elements(next, other);
+      };
       if (std::ranges::none_of(seen, repeats)) bytes += next.bytes();
       seen.push_back(next);
     };
@@ -93,8 +119,7 @@ struct recorder {
     seen.clear();
     (for_each_leaf(sources, count), ...);
     notes.bytes_moved_ += bytes;
-    notes.steps_ += join("kernel ", ++notes.kernels_, ": ", describe(destination), " = ", describe(sources...), ", ", bytes,
-                         " bytes moved\n");
+    notes.add_kernel(join(describe(destination), " = ", describe(sources...), ", ", bytes, " bytes moved"));
   }
 };
 

@@ -23,7 +23,7 @@ void order_leaves(const Node& source, access use) {
 template <class Space>
 struct runner {
   using space = Space;
-  static constexpr bool merges_axes = true;
+  static constexpr bool runs = true;
 
   template <class T, int Rank>
   leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* /*reason*/) {
@@ -33,7 +33,8 @@ struct runner {
   template <class Destination, class... Sources>
   void kernel(const Destination& destination, const Sources&... sources) {
 #ifndef __CUDACC__
-    static_assert(!std::same_as<Space, device>, "plait: device expressions are evaluated in files that nvcc compiles");
+    static_assert(!std::same_as<Space, device>,
+                  "plait: device expressions are evaluated in files that nvcc compiles");
 #endif
     (order_leaves(sources, access::read), ...);
     order_leaves(destination, access::write);

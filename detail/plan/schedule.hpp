@@ -53,24 +53,32 @@ auto without_stages(Executor& executor, const Source& source) {
 
 /// Whether writing `destination` could change what `source` has yet to read.
 template <class Destination, class Source>
-bool conflicts(const Destination& destination, const Source& source) {
+bool conflicts(const Destination& destination, const Source& source, bool in_step = true) {
   bool found = false;
   for_each_leaf(destination, [&](const auto& written, bool written_pointwise) {
+    if (product(written.shape) == 0) return;
     for_each_leaf(source, [&](const auto& operand, bool pointwise) {
       if (found || product(operand.shape) == 0) return;
       const region a(written);
       const region b(operand);
-      found = !(written_pointwise && pointwise && same_elements(a, b)) && may_overlap(a, b);
+      found = !(in_step && written_pointwise && pointwise && same_elements(a, b)) && may_overlap(a, b);
     });
   });
   return found;
 }
 
+/// Whether `source` reads any element of `destination` at all.
+template <class Destination, class Source>
+bool reads_from(const Destination& destination, const Source& source) {
+  return conflicts(destination, source, false);
+}
+
 /// One kernel, whose operands are known not to conflict with its destination.
 template <class Executor, class Destination, class... Sources>
 void emit_directly(Executor& executor, const Destination& destination, const Sources&... sources) {
-  if constexpr (sizeof...(Sources) == 1 && Destination::rank > 1 && is_strided<Destination> && (is_strided<Sources> && ...) &&
-                Executor::merges_axes) {
+  if constexpr (sizeof...(Sources) == 1 && Destination::rank > 1 && is_strided<Destination> &&
+                (is_strided<Sources> && ...) &&
+                Executor::runs) {  // explain keeps the shapes that the user knows
     const auto map = merged_axes(destination, sources...);
     executor.kernel(remap(destination, map), remap(sources, map)...);
   } else {
@@ -82,13 +90,14 @@ void emit_directly(Executor& executor, const Destination& destination, const Sou
 template <class Executor, class Destination, class... Sources>
 void emit(Executor& executor, const Destination& destination, const Sources&... sources) {
   if (!(conflicts(destination, sources) || ...)) return emit_directly(executor, destination, sources...);
-  const auto temporary =
-      make_temporary<value_of<Destination>>(executor, destination.shape, "a destination that overlaps an operand");
+  const auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
+                                                               "a destination that overlaps an operand");
   emit_directly(executor, temporary, sources...);
   emit_directly(executor, destination, temporary);
 }
 
-/// Whether a staged node can be reached from the root through elementwise nodes, and at most one map of its own rank.
+/// Whether a staged node can be reached from the root through elementwise nodes, and at most one map of its
+/// own rank.
 template <class Node>
 inline constexpr bool can_cut = false;
 template <class T, int Rank, class Op, class... Children>
@@ -129,10 +138,11 @@ auto around_cut(const Node& source) {
       }
     };
     return [&]<std::size_t... K>(std::index_sequence<K...>) {
-      return make_node<value_of<Node>>(source.op, source.shape, child(std::integral_constant<std::size_t, K>{})...);
+      return make_node<value_of<Node>>(source.op, source.shape,
+                                       child(std::integral_constant<std::size_t, K>{})...);
     }(std::make_index_sequence<std::tuple_size_v<decltype(Node::children)>>{});
   } else {
-    return hole<value_of<Node>, Node::rank>{{}, source.shape, {}};
+    return hole_for(source);
   }
 }
 

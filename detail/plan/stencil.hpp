@@ -10,10 +10,12 @@
 namespace plait::detail {
 
 template <class Executor, class Destination, class Outer, window_node Stencil>
-void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer, const Stencil& stencil) {
+void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Stencil& stencil) {
   using in = value_of<input_of<Stencil>>;
   constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());
-  constexpr index_t least_tile = product(along_row(radius + radius + splat<Stencil::rank>(1), 12)) * field_bytes<in>;
+  constexpr index_t least_tile =
+      product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) * field_bytes<in>;
   const auto plain = with_plain_operands(executor, stencil);
   if constexpr (!gpu_space<typename Executor::space> || least_tile <= tuning::tile_bytes) {
     emit(executor, destination, outer, plain);
@@ -25,21 +27,24 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
   }
 }
 
-/// Whether one kernel can sum this box: along the row alone it always can, and otherwise if a tile as large as
-/// its halo fits. Beyond that, most of the work would go to halos.
+/// Whether one kernel can sum this box: along the row alone it always can, and otherwise if a tile as large
+/// as its halo fits. Beyond that, most of the work would go to halos.
 template <class T, int Rank>
 bool fits_one_pass(const dims<Rank>& radius) {
   dims<Rank> leading = radius;
   leading.back() = 0;
   if (leading == dims<Rank>{}) return true;
   double bytes = sizeof(T);
-  for (int k = 0; k < Rank; ++k) bytes *= radius[k] > 0 || k == Rank - 1 ? 4 * static_cast<double>(radius[k]) + 8 : 1;
+  for (int k = 0; k < Rank; ++k)
+    bytes *=
+        radius[k] > 0 || k == Rank - 1 ? 4 * static_cast<double>(radius[k]) + (k == Rank - 1 ? 16 : 8) : 1;
   return bytes <= tuning::box_bytes;
 }
 
 /// Sums `from` along one axis. A radius too large for a column's tile is summed as if the axis were the row.
 template <class Executor, class Leaf, class T, int Rank = Leaf::rank>
-void sum_one_axis(Executor& executor, const Leaf& to, const Leaf& from, int axis, index_t radius, edge rule, T fill) {
+void sum_one_axis(Executor& executor, const Leaf& to, const Leaf& from, int axis, index_t radius, edge rule,
+                  T fill) {
   dims<Rank> alone{};
   alone[axis] = radius;
   const int walked = fits_one_pass<T>(alone) ? axis : Rank - 1;
@@ -47,7 +52,7 @@ void sum_one_axis(Executor& executor, const Leaf& to, const Leaf& from, int axis
   halo<T, Rank> reach{input.shape, {}, {}, splat<Rank>(rule), splat<Rank>(fill)};
   reach.before[walked] = reach.after[walked] = radius;
   const auto box = make_stencil<T>("box_sum", box_rule{}, reach, input);
-  executor.kernel(remap(to, swap_map(to.shape, axis, walked)), hole<T, Rank>{{}, box.shape, {}}, box);
+  executor.kernel(remap(to, swap_map(to.shape, axis, walked)), hole_for(box), box);
 }
 
 /// A box as one pass an axis, so that the cost does not grow with its area.
@@ -66,8 +71,7 @@ auto sum_axis_by_axis(Executor& executor, const Input& input, const halo<T, Rank
     if (reach.before[k] == 0) continue;
     const auto source = part_of(from, {}, extents);
     extents[k] = final_extents[k];
-    sum_one_axis(executor, part_of(to, {}, extents), source, k, reach.before[k],
-                                                  reach.edges[k], fill[k]);
+    sum_one_axis(executor, part_of(to, {}, extents), source, k, reach.before[k], reach.edges[k], fill[k]);
     for (T& value : fill) value = repeated(value, 2 * reach.before[k] + 1);
     std::swap(from, to);
   }

@@ -5,7 +5,8 @@
 
 namespace plait::detail {
 
-/// `source` as contiguous memory of type T in `Space`: itself if it is that already, and otherwise a temporary.
+/// `source` as contiguous memory of type T in `Space`: itself if it is that already, and otherwise a
+/// temporary.
 template <class T, class Space, class Source>
 leaf<T, Source::rank, Space> as_contiguous(const Source& source) {
   if constexpr (std::same_as<Source, leaf<T, Source::rank, Space>>) {
@@ -69,7 +70,8 @@ void transfer(const Destination& destination, const Source& source) {
 template <class Space, class Source>
 value_of<Source> fetch(const Source& source, const dims<Source::rank>& at) {
   using T = value_of<Source>;
-  static_assert(number<T>, "plait: only an expression of numbers can be read; assign a zip to tie(...) first");
+  static_assert(number<T>,
+                "plait: only an expression of numbers can be read; assign a zip to tie(...) first");
   memory<Space>::check_transfer();
   const auto cell = remap(source, axis_map<0, Source::rank>{{}, at, {}});
   T value{};

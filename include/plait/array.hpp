@@ -25,8 +25,9 @@ bool needs_new_buffer(const Leaf& elements, const Source& source) {
 template <class T, int Rank, detail::memory_space Space = default_space>
 class array : public expr<detail::leaf<T, Rank, Space>> {
   using leaf = detail::leaf<T, Rank, Space>;
-  static_assert(detail::number<T>,
-                "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
+  static_assert(
+      detail::number<T>,
+      "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
 
  public:
   using space = Space;
@@ -39,12 +40,14 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
   /// The values of `e`, which has this rank. A scalar is also made from a C++ number.
   template <operand E>
     requires expression<E> || (Rank == 0)
-  array(const E& e) : expr<leaf>(evaluated(detail::source_node<T>(e))) {}  // NOLINT(google-explicit-constructor)
+  array(const E& e)
+      : expr<leaf>(evaluated(detail::source_node<T>(e))) {}  // NOLINT(google-explicit-constructor)
 
   /// The values in nested braces. Throws shape_error if the rows differ in length.
   array(detail::braces<T, Rank> values)  // NOLINT(google-explicit-constructor)
     requires(Rank > 0)
-      : expr<leaf>(detail::allocate_leaf<T, Space>(detail::shape_of_braces<T, Rank>(values), detail::lifetime::array)) {
+      : expr<leaf>(detail::allocate_leaf<T, Space>(detail::shape_of_braces<T, Rank>(values),
+                                                   detail::lifetime::array)) {
     const auto staging = detail::allocate_leaf<T, host>(this->node_.shape, detail::lifetime::temporary);
     detail::flatten_braces<T, Rank>(values, staging.data);
     detail::copy_bytes(this->node_, staging);
@@ -59,7 +62,8 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
     requires detail::extent_list<Extents...>
   static array uninitialized(const Extents&... extents) {
     const auto shape = detail::make_shape("uninitialized", extents...);
-    static_assert(std::same_as<decltype(shape), const detail::dims<Rank>>, "plait: give one extent for each axis");
+    static_assert(std::same_as<decltype(shape), const detail::dims<Rank>>,
+                  "plait: give one extent for each axis");
     return array(detail::allocate_leaf<T, Space>(shape, detail::lifetime::array));
   }
 
@@ -112,7 +116,9 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
   [[nodiscard]] const T* data() const noexcept { return this->node_.data; }
 
   /// A view of all elements. It keeps the present buffer alive, and does not follow the array to a new one.
-  [[nodiscard]] plait::view<T, Rank, Space> view() { return plait::view<T, Rank, Space>(this->checked_node()); }
+  [[nodiscard]] plait::view<T, Rank, Space> view() {
+    return plait::view<T, Rank, Space>(this->checked_node());
+  }
   [[nodiscard]] plait::view<const T, Rank, Space> view() const {
     return plait::view<const T, Rank, Space>(this->checked_node());
   }

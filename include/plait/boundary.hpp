@@ -21,7 +21,7 @@ inline constexpr rule<> wrap{detail::edge::wrap};        ///< b c d | a b c d | 
 inline constexpr rule<> reflect{detail::edge::reflect};  ///< c b a | a b c d | d c b
 inline constexpr rule<> mirror{detail::edge::mirror};    ///< d c b | a b c d | c b a
 inline constexpr rule<> valid{detail::edge::valid};      ///< the result has only the cells whose window fits
-inline constexpr rule<> fixed{detail::edge::fixed};      ///< cells whose window does not fit keep their values
+inline constexpr rule<> fixed{detail::edge::fixed};  ///< cells whose window does not fit keep their values
 
 /// v v v | a b c d | v v v. A stencil throws value_error if its integer cells cannot hold the value.
 template <detail::number T>
@@ -62,11 +62,13 @@ T fill_value(const char* operation, const Value& value) {
       return T(fill_value<field_t<K, T>>(operation, value)...);
     }(field_indices<T>{});
   } else {
-    static_assert(complex_number<T> || !complex_number<Value>, "plait: a complex boundary needs complex cells");
+    static_assert(complex_number<T> || !complex_number<Value>,
+                  "plait: a complex boundary needs complex cells");
     const T result = convert_scalar<T>(operation, value);
     if constexpr (std::integral<T> && real_number<Value>) {
       if (convert<double>(result) != convert<double>(value)) {
-        fail<value_error>(operation, "the boundary value ", convert<double>(value), " does not fit in ", type_name<T>());
+        fail<value_error>(operation, "the boundary value ", convert<double>(value), " does not fit in ",
+                          type_name<T>());
       }
     }
     return result;
@@ -74,8 +76,8 @@ T fill_value(const char* operation, const Value& value) {
 }
 
 template <class T, int Rank, class... Ts>
-halo<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before, const dims<Rank>& after,
-                        const boundary::rules<Ts...>& rules) {
+halo<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before,
+                        const dims<Rank>& after, const boundary::rules<Ts...>& rules) {
   static_assert(sizeof...(Ts) == Rank, "plait: per_axis takes one boundary for each axis");
   return std::apply(
       [&](const auto&... rule) {
@@ -85,8 +87,8 @@ halo<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const di
 }
 
 template <class T, int Rank, class Value>
-halo<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before, const dims<Rank>& after,
-                        const boundary::rule<Value>& rule) {
+halo<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before,
+                        const dims<Rank>& after, const boundary::rule<Value>& rule) {
   return {shape, before, after, splat<Rank>(rule.edge), splat<Rank>(fill_value<T>(operation, rule.value))};
 }
 

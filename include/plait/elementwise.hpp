@@ -1,5 +1,5 @@
-// Arithmetic, element by element. Operands broadcast and types promote as in NumPy 2; shapes that do not broadcast
-// throw shape_error, and an integer scalar that does not fit its array's type throws value_error.
+// Arithmetic, element by element. Operands broadcast and types promote as in NumPy 2; shapes that do not
+// broadcast throw shape_error, and an integer scalar that does not fit its array's type throws value_error.
 #pragma once
 
 #include <plait/detail/expr/arithmetic.hpp>
@@ -15,7 +15,8 @@ concept operands = (operand<Es> && ...) && (expression<Es> || ...);
 
 template <class A, class B = A>
 consteval auto common_element() {
-  static_assert(number<element_t<A>> && number<element_t<B>>, "plait: a zip has no arithmetic; use its fields");
+  static_assert(number<element_t<A>> && number<element_t<B>>,
+                "plait: a zip has no arithmetic; use its fields");
   if constexpr (expression<A> == expression<B>) {
     return std::type_identity<promote_t<element_t<A>, element_t<B>>>{};
   } else if constexpr (expression<A>) {

@@ -41,7 +41,8 @@ std::vector<typename E::value_type> to_vector(const E& e) {
     return std::vector<T>(bytes.data, bytes.data + e.size());
   } else {
     std::vector<T> result(static_cast<std::size_t>(e.size()));
-    detail::copy_bytes(detail::leaf<T, E::rank, host>{result.data(), values.shape, values.strides, {}}, values);
+    detail::copy_bytes(detail::leaf<T, E::rank, host>{result.data(), values.shape, values.strides, {}},
+                       values);
     return result;
   }
 }
@@ -54,7 +55,8 @@ void copy(const Source& source, Destination&& destination) {
   detail::transfer(detail::node_of(destination), detail::node_of(source));
 }
 
-/// The fields `e...` side by side, for `tie` or as a stencil's input. Throws shape_error unless the shapes are equal.
+/// The fields `e...` side by side, for `tie` or as a stencil's input. Throws shape_error unless the shapes
+/// are equal.
 template <expression First, expression... Rest>
 auto zip(const First& first, const Rest&... rest) {
   return expr(detail::make_zip("zip", detail::node_of(first), detail::node_of(rest)...));
@@ -68,7 +70,8 @@ node_t<Destination> elements_for(Destination& destination, const Source& source)
   if constexpr (is_array<Destination> && Destination::rank == Source::rank) {
     const auto& present = node_access::get_mutable(destination);
     if (!needs_new_buffer(present, source)) return present;
-    return allocate_leaf<typename Destination::value_type, typename Destination::space>(source.shape, lifetime::array);
+    return allocate_leaf<typename Destination::value_type, typename Destination::space>(source.shape,
+                                                                                        lifetime::array);
   } else {
     return node_of(destination);
   }
@@ -85,7 +88,8 @@ void adopt(Destination& destination, const Node& written) {
 template <class... Destinations>
 class tied {
  public:
-  explicit tied(Destinations&&... destinations) : destinations_(std::forward<Destinations>(destinations)...) {}
+  explicit tied(Destinations&&... destinations)
+      : destinations_(std::forward<Destinations>(destinations)...) {}
 
   /// Gives each destination its field of `e`, as if all were evaluated first.
   template <expression E>
@@ -119,17 +123,20 @@ plan explain(const E& e) {
   const auto& source = detail::node_of(e);
   detail::recorder<space> unplanned;
   detail::recorder<space> executor;
-  detail::schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""), source);
+  detail::schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""),
+                   source);
   return executor.notes;
 }
 
-/// The plan for `destination = e`, with the temporary that an overlap takes. Throws what the assignment would.
+/// The plan for `destination = e`, with the temporary that an overlap takes. Throws what the assignment
+/// would.
 template <expression Destination, operand E>
 plan explain(const Destination& destination, const E& e) {
   const auto& elements = detail::node_of(destination);
   const auto& source = detail::source_node<typename Destination::value_type>(e);
   using space = detail::space_of<Destination, host>;
-  if constexpr (detail::is_array<Destination> && Destination::rank == std::remove_cvref_t<decltype(source)>::rank) {
+  if constexpr (detail::is_array<Destination> &&
+                Destination::rank == std::remove_cvref_t<decltype(source)>::rank) {
     if (detail::needs_new_buffer(elements, source)) {
       return explain<space>(expr(detail::converted<typename Destination::value_type>(source)));
     }

@@ -24,7 +24,8 @@ class expr {
 
   template <class Other>
   void operator=(const Other& /*other*/) const {  // NOLINT(misc-unconventional-assign-operator)
-    static_assert(detail::always_false<Other>, "plait: a lazy expression is read-only; assign to an array or a view");
+    static_assert(detail::always_false<Other>,
+                  "plait: a lazy expression is read-only; assign to an array or a view");
   }
   expr& operator=(const expr&) volatile = delete;  // leaves the sentence above as the best match
 
@@ -42,7 +43,8 @@ class expr {
 
   [[nodiscard]] PLAIT_FN std::int64_t size() const { return product(node_.shape); }
 
-  /// One value, brought to the host; this waits for the stream. Indices may count from the end. Throws index_error.
+  /// One value, brought to the host; this waits for the stream. Indices may count from the end. Throws
+  /// index_error.
   template <class Fallback = default_space, detail::integer... Indices>
   [[nodiscard]] value_type at(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank, "plait: at takes one index for each axis");
@@ -54,7 +56,8 @@ class expr {
   /// The only value, brought to the host. Throws shape_error unless the size is 1.
   template <class Fallback = default_space>
   [[nodiscard]] value_type item() const {
-    if (size() != 1) detail::fail<shape_error>("item", "shape ", node_.shape, " does not hold exactly one value");
+    if (size() != 1)
+      detail::fail<shape_error>("item", "shape ", node_.shape, " does not hold exactly one value");
     return detail::fetch<detail::space_or<typename Node::space, Fallback>>(checked_node(), {});
   }
 
@@ -66,7 +69,7 @@ class expr {
 #ifdef __CUDA_ARCH__
     return static_cast<int>(axis) + (detail::is_negative(axis) ? rank : 0);
 #else
-    return detail::wrap_axis(operation, detail::to_index<index_error>(operation, axis), rank);
+    return detail::to_axis(operation, axis, rank);
 #endif
   }
 
@@ -119,7 +122,8 @@ concept expression = requires { typename detail::node_t<std::remove_cvref_t<E>>;
 template <class E, int Rank>
 concept expression_of = expression<E> && std::remove_cvref_t<E>::rank == Rank;
 
-/// An expression whose elements can be assigned to: an array that is not const, or a view of elements that are not.
+/// An expression whose elements can be assigned to: an array that is not const, or a view of elements that
+/// are not.
 template <class E>
 concept writable = expression<E> && detail::is_writable<std::remove_reference_t<E>>;
 
@@ -150,7 +154,8 @@ decltype(auto) operand_node([[maybe_unused]] const char* operation, const E& e) 
   }
 }
 
-/// The right side of an assignment to elements of type T. A scalar of a higher kind stays so, and is refused later.
+/// The right side of an assignment to elements of type T. A scalar of a higher kind stays so, and is refused
+/// later.
 template <class T, operand E>
 decltype(auto) source_node(const E& e) {
   if constexpr (number<E> && number<T>) {

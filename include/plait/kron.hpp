@@ -6,8 +6,8 @@
 
 namespace plait {
 
-/// The Kronecker product, as numpy.kron: each extent is the product of the factors', and a factor of lower rank
-/// gains leading axes. Throws shape_error if the size overflows 64 bits.
+/// The Kronecker product, as numpy.kron: each extent is the product of the factors', and a factor of lower
+/// rank gains leading axes. Throws shape_error if the size overflows 64 bits.
 template <expression A, expression B, expression... Rest>
 auto kron(const A& a, const B& b, const Rest&... rest) {
   expr pair(detail::make_kron("kron", detail::node_of(a), detail::node_of(b)));

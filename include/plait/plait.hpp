@@ -3,6 +3,7 @@
 
 #include <plait/array.hpp>
 #include <plait/boundary.hpp>
+#include <plait/correlate.hpp>
 #include <plait/elementwise.hpp>
 #include <plait/error.hpp>
 #include <plait/evaluate.hpp>

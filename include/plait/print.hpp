@@ -24,11 +24,12 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
     ends.walk(2 * k + 1, k, elided ? shown : extent);
     axes.push_back({elided ? 2 * shown : extent, elided});
   }
-  const auto values =
-      detail::transferred<host, detail::space_of<E, Fallback>>(detail::remap(source, ends), detail::lifetime::temporary);
+  const auto values = detail::transferred<host, detail::space_of<E, Fallback>>(detail::remap(source, ends),
+                                                                               detail::lifetime::temporary);
 
   std::vector<std::string> cells;
-  for (std::int64_t k = 0; k < product(ends.shape); ++k) cells.push_back(detail::format_value(out, values.data[k]));
+  for (std::int64_t k = 0; k < product(ends.shape); ++k)
+    cells.push_back(detail::format_value(out, values.data[k]));
   return out << detail::lay_out(cells, axes);
 }
 

@@ -1,6 +1,6 @@
-// Other ways to index the same elements. Nothing is copied. An array or a view gives a view, which can be assigned
-// to and keeps the array's buffer alive; any other expression gives a lazy one.
-// Axes and indices may count from the end; one out of range throws index_error.
+// Other ways to index the same elements. Nothing is copied. An array or a view gives a view, which can be
+// assigned to and keeps the array's buffer alive; any other expression gives a lazy one. Axes and indices may
+// count from the end; one out of range throws index_error.
 #pragma once
 
 #include <plait/view.hpp>
@@ -23,7 +23,8 @@ struct range_end {
 
   constexpr range_end(none_t /*none*/ = {}) {}  // NOLINT(google-explicit-constructor)
   template <integer I>
-  range_end(I i) : value(to_index<index_error>("range", i)), open(false) {}  // NOLINT(google-explicit-constructor)
+  range_end(I i)
+      : value(to_index<index_error>("range", i)), open(false) {}  // NOLINT(google-explicit-constructor)
 };
 
 }  // namespace detail
@@ -61,11 +62,6 @@ auto remapped(const std::remove_reference_t<E>& e, const axis_map<To, From>& map
 template <class E>
 inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
 
-template <integer Axis>
-int to_axis(const char* operation, Axis axis, int rank) {
-  return wrap_axis(operation, to_index<index_error>(operation, axis), rank);
-}
-
 /// Makes result axis `to` walk the range `r` of source axis `from`, whose extent is `n`.
 template <int To, int From>
 void walk_range(axis_map<To, From>& map, int to, int from, index_t n, const range& r) {
@@ -74,11 +70,13 @@ void walk_range(axis_map<To, From>& map, int to, int from, index_t n, const rang
   const index_t lowest = step > 0 ? 0 : -1;
   const index_t highest = lowest + n;
   const auto clip = [&](const range_end& end, index_t if_open) {
-    return end.open ? if_open : lesser(greater_of(end.value < 0 ? end.value + n : end.value, lowest), highest);
+    return end.open ? if_open
+                    : lesser(greater_of(end.value < 0 ? end.value + n : end.value, lowest), highest);
   };
   const index_t start = clip(r.start, step > 0 ? lowest : highest);
   const index_t stop = clip(r.stop, step > 0 ? highest : lowest);
-  const index_t count = ceil_div(greater_of<index_t>(step > 0 ? stop - start : start - stop, 0), step > 0 ? step : -step);
+  const index_t count =
+      ceil_div(greater_of<index_t>(step > 0 ? stop - start : start - stop, 0), step > 0 ? step : -step);
   map.start[from] = count > 0 ? start : 0;
   map.walk(to, from, count, step);
 }
@@ -97,7 +95,8 @@ auto slice(E&& e, const Specs&... specs) {
   int from = 0;
   const auto apply = [&]<class Spec>(const Spec& spec) {
     if constexpr (detail::integer<Spec>) {
-      map.start[from] = detail::wrap_index("slice", detail::to_index<index_error>("slice", spec), from, shape[from]);
+      map.start[from] =
+          detail::wrap_index("slice", detail::to_index<index_error>("slice", spec), from, shape[from]);
     } else if constexpr (std::same_as<Spec, range>) {
       detail::walk_range(map, to++, from, shape[from], spec);
     } else {
@@ -116,7 +115,7 @@ auto permute(E&& e, const detail::any_index (&axes)[Rank]) {
   static_assert(Rank == detail::rank_of<E>, "plait: permute takes each axis of the expression once");
   detail::vec<int, Rank> order{};
   for (int k = 0; k < static_cast<int>(Rank); ++k) {
-    order[k] = detail::wrap_axis("permute", axes[k].value, Rank);
+    order[k] = detail::to_axis("permute", axes[k].value, Rank);
     if (std::find(order.begin(), order.begin() + k, order[k]) != order.begin() + k) {
       detail::fail<value_error>("permute", "the axes ", to_dims(axes), " are not a permutation");
     }

@@ -1,8 +1,9 @@
-// Functions of each cell's neighbourhood. The input expression and the elementwise expression around a stencil are
-// both fused into its kernel. The result has the input's shape, unless the boundary is `valid`.
+// Functions of each cell's neighbourhood. The input expression and the elementwise expression around a
+// stencil are both fused into its kernel. The result has the input's shape, unless the boundary is `valid`.
 #pragma once
 
 #include <plait/boundary.hpp>
+#include <plait/detail/plan/iterate.hpp>
 #include <plait/detail/plan/stencil.hpp>
 #include <plait/expression.hpp>
 
@@ -12,8 +13,9 @@ namespace detail {
 
 /// The type of a box's sum: narrow integers become 32 bits wide.
 template <class T>
-using box_sum_t = std::conditional_t<!std::integral<T> || sizeof(T) >= 4, T,
-                                     std::conditional_t<integer<T> && std::is_unsigned_v<T>, std::uint32_t, std::int32_t>>;
+using box_sum_t =
+    std::conditional_t<!std::integral<T> || sizeof(T) >= 4, T,
+                       std::conditional_t<integer<T> && std::is_unsigned_v<T>, std::uint32_t, std::int32_t>>;
 
 template <class Input, class Boundary>
 auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Boundary& rules) {
@@ -24,11 +26,26 @@ auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Bou
   for (int k = 0; k < Input::rank; ++k) {
     if (radius[k] < 0) fail<value_error>("box_sum", "the radius ", radius[k], " is negative");
     // Reaching further than across the array changes nothing under these rules.
-    const bool saturates = reach.edges[k] == edge::constant ? reach.fill == vec<sum, Input::rank>{} : !folds(reach.edges[k]);
+    const bool saturates =
+        reach.edges[k] == edge::constant ? reach.fill == vec<sum, Input::rank>{} : !folds(reach.edges[k]);
     if (saturates) reach.before[k] = reach.after[k] = lesser(radius[k], input.shape[k]);
-    if (reach.before[k] > max_index / 8) fail<value_error>("box_sum", "the radius ", radius[k], " overflows an index");
+    if (reach.before[k] > max_index / 8)
+      fail<value_error>("box_sum", "the radius ", radius[k], " overflows an index");
   }
   return converted<result>(make_stencil<sum>("box_sum", box_rule{}, reach, converted<sum>(input)));
+}
+
+/// The type that `F` returns for windows of `E`.
+template <class E, class F, int... Radius>
+consteval auto check_window_function() {
+  using result = window_result<F, typename E::value_type, Radius...>;
+  static_assert(sizeof...(Radius) == E::rank && E::rank > 0,
+                "plait: a stencil takes one radius for each axis");
+  static_assert(((Radius >= 0) && ...), "plait: a radius cannot be negative");
+  static_assert(
+      requires { typename result::type; },
+      "plait: the function must take a window<T, Radius...> of each field's type and the stencil's radii");
+  return std::remove_cvref<typename result::type>{};
 }
 
 }  // namespace detail
@@ -50,18 +67,43 @@ auto box_sum(const E& e, const detail::any_index (&radii)[Rank], const Boundary&
 
 /// `f(window<T, Radius...>)` at each cell. With `zip(e...)` as input, `f` takes a window for each field.
 /// It may return any element type, or a cuda::std::tuple for `tie`. For device space, mark it with PLAIT_FN.
-template <int... Radius, expression E, std::copy_constructible F, detail::boundary_spec Boundary = boundary::rule<>>
+template <int... Radius, expression E, std::copy_constructible F,
+          detail::boundary_spec Boundary = boundary::rule<>>
 auto stencil(const E& e, F f, const Boundary& b = boundary::zero) {
-  using in = typename E::value_type;
-  using result = detail::window_result<F, in, Radius...>;
-  static_assert(sizeof...(Radius) == E::rank && E::rank > 0, "plait: stencil takes one radius for each axis");
-  static_assert(((Radius >= 0) && ...), "plait: a radius cannot be negative");
-  static_assert(requires { typename result::type; },
-                "plait: the function must take a window<T, Radius...> of each field's type and the stencil's radii");
+  using result = typename decltype(detail::check_window_function<E, F, Radius...>())::type;
   const auto& input = detail::node_of(e);
-  const auto reach = detail::make_halo<in>("stencil", input.shape, {Radius...}, {Radius...}, b);
-  return expr(detail::make_stencil<std::remove_cvref_t<typename result::type>>(
-      "stencil", detail::window_rule<F, Radius...>{std::move(f)}, reach, input));
+  const auto reach =
+      detail::make_halo<typename E::value_type>("stencil", input.shape, {Radius...}, {Radius...}, b);
+  return expr(
+      detail::make_stencil<result>("stencil", detail::window_rule<F, Radius...>{std::move(f)}, reach, input));
+}
+
+/// The result of `steps` stencils, each on the output of the one before. A GPU takes many for each trip
+/// through memory. `f` returns a value, or a cuda::std::tuple, for the leading fields of `e`; the result has
+/// those fields and their types, and the other fields are read-only. Throws value_error for a negative count
+/// or a `valid` boundary.
+template <int... Radius, expression E, std::copy_constructible F, detail::integer Steps,
+          detail::boundary_spec Boundary = boundary::rule<>>
+auto iterate(const E& e, F f, Steps steps, const Boundary& b = boundary::zero) {
+  using in = typename E::value_type;
+  using result = typename decltype(detail::check_window_function<E, F, Radius...>())::type;
+  static_assert(detail::field_count<result> <= detail::field_count<in>,
+                "plait: the function returns more fields than it takes");
+  using state = typename detail::evolving_fields<in, result>::type;
+  static_assert(detail::keeps_kind<state, typename detail::evolving_fields<result, result>::type>,
+                "plait: the function's result narrows to its field (complex to real, or real to integer)");
+
+  const auto& input = detail::node_of(e);
+  const auto reach = detail::make_halo<in>("iterate", input.shape, {Radius...}, {Radius...}, b);
+  if (detail::is_negative(steps))
+    detail::fail<value_error>("iterate", "the step count ", steps, " is negative");
+  if (std::ranges::count(reach.edges, detail::edge::valid) > 0) {
+    detail::fail<value_error>("iterate", "the boundary `valid` would shrink shape ", input.shape,
+                              " at each step");
+  }
+  using rule = detail::step_rule<state, detail::window_rule<F, Radius...>>;
+  const detail::iterate_rule<rule> all{rule{{std::move(f)}}, detail::to_index<value_error>("iterate", steps)};
+  return expr(detail::make_stencil<state>("iterate", all, reach, input));
 }
 
 }  // namespace plait

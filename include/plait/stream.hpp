@@ -18,12 +18,13 @@ void synchronize() {
 /// The stream that this thread's device work is queued on.
 inline cudaStream_t current_stream() noexcept { return detail::queue(); }
 
-/// Makes `stream` this thread's current stream for as long as the guard lives. The stream must outlive the guard;
-/// the arrays that were used on it may outlive both.
+/// Makes `stream` this thread's current stream for as long as the guard lives. The stream must outlive the
+/// guard; the arrays that were used on it may outlive both.
 class [[nodiscard]] stream_guard {
  public:
   explicit stream_guard(cudaStream_t stream)
-      : scope_(stream == current_stream() ? detail::current_scope() : std::make_shared<detail::stream_scope>(stream)),
+      : scope_(stream == current_stream() ? detail::current_scope()
+                                          : std::make_shared<detail::stream_scope>(stream)),
         is_new_(stream != current_stream()),
         previous_(std::exchange(detail::guarded_scope(), &scope_)) {}
 

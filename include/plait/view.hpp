@@ -7,13 +7,14 @@
 
 namespace plait {
 
-/// A strided reference to elements of type T, which may be const. A view that comes from an array keeps the array's
-/// buffer alive; one from a `make_*view` function borrows.
+/// A strided reference to elements of type T, which may be const. A view that comes from an array keeps the
+/// array's buffer alive; one from a `make_*view` function borrows.
 template <class T, int Rank, detail::memory_space Space = default_space>
 class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
   using leaf = detail::leaf<std::remove_const_t<T>, Rank, Space>;
-  static_assert(detail::number<std::remove_const_t<T>>,
-                "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
+  static_assert(
+      detail::number<std::remove_const_t<T>>,
+      "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
 
  public:
   using space = Space;
@@ -56,11 +57,13 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
     return this->node_.strides[this->axis_number("stride", axis)];
   }
 
-  /// An element, unchecked, for code that runs where the memory is: your own kernel, or the CPU for a host view.
+  /// An element, unchecked, for code that runs where the memory is: your own kernel, or the CPU for a host
+  /// view.
   template <detail::integer... Indices>
   PLAIT_FN T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "plait: a view takes one index for each axis");
-    return data()[inner_product(detail::dims<Rank>{static_cast<std::int64_t>(indices)...}, this->node_.strides)];
+    return data()[inner_product(detail::dims<Rank>{static_cast<std::int64_t>(indices)...},
+                                this->node_.strides)];
   }
 
  private:
@@ -81,19 +84,23 @@ inline constexpr bool is_writable<const view<T, Rank, Space>> = !std::is_const_v
 
 /// A view of the caller's memory, after every check that can be made without touching it.
 template <class Space, class T, int Rank>
-view<T, Rank, Space> borrow(const char* operation, T* data, const dims<Rank>& shape, const dims<Rank>& strides) {
+view<T, Rank, Space> borrow(const char* operation, T* data, const dims<Rank>& shape,
+                            const dims<Rank>& strides) {
   check_shape(operation, shape);
   double span = 1;
   for (int k = 0; k < Rank; ++k) {
-    span += std::abs(static_cast<double>(strides[k])) * static_cast<double>(greater_of<index_t>(shape[k] - 1, 1));
+    span +=
+        std::abs(static_cast<double>(strides[k])) * static_cast<double>(greater_of<index_t>(shape[k] - 1, 1));
   }
   // Far more than any address space, and small enough that sums of a few offsets cannot overflow.
   if (span * sizeof(T) > 0x1p59) {
     fail<shape_error>(operation, "shape ", shape, " with strides ", strides, " overflows the address space");
   }
-  if (data == nullptr && product(shape) > 0) fail<value_error>(operation, "a null pointer cannot have shape ", shape);
+  if (data == nullptr && product(shape) > 0)
+    fail<value_error>(operation, "a null pointer cannot have shape ", shape);
   if (const auto address = reinterpret_cast<std::uintptr_t>(data); address % alignof(T) != 0) {
-    fail<value_error>(operation, "address ", address, " is not a multiple of the element's alignment, ", alignof(T));
+    fail<value_error>(operation, "address ", address, " is not a multiple of the element's alignment, ",
+                      alignof(T));
   }
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the view's own type keeps the const
   return view<T, Rank, Space>({const_cast<std::remove_const_t<T>*>(data), shape, strides, {}});
@@ -122,7 +129,8 @@ view<T, Rank, Space> make_strided_view(T* data, const std::array<std::int64_t, R
                                        const std::array<std::int64_t, Rank>& strides) {
   detail::dims<Rank> steps{};
   std::ranges::copy(strides, steps.begin());
-  return detail::borrow<Space>("make_strided_view", data, detail::make_shape("make_strided_view", extents), steps);
+  return detail::borrow<Space>("make_strided_view", data, detail::make_shape("make_strided_view", extents),
+                               steps);
 }
 
 /// A matrix whose rows are `pitch_bytes` apart, as cudaMallocPitch makes.
@@ -133,8 +141,8 @@ view<T, 2, Space> make_pitched_view(T* data, detail::any_index rows, detail::any
   constexpr std::int64_t element = sizeof(T);
   const std::int64_t pitch = pitch_bytes.value;
   if (pitch % element != 0 || pitch / element < columns.value) {
-    detail::fail<value_error>("make_pitched_view", "a pitch of ", pitch, " bytes does not suit rows of ", columns.value,
-                              " elements of ", element, " bytes");
+    detail::fail<value_error>("make_pitched_view", "a pitch of ", pitch, " bytes does not suit rows of ",
+                              columns.value, " elements of ", element, " bytes");
   }
   return detail::borrow<Space>("make_pitched_view", data, detail::dims<2>{rows.value, columns.value},
                                detail::dims<2>{pitch / element, 1});

@@ -1,5 +1,5 @@
-// The benchmark's frame. A workload checks plait's result, then times it in turn with the best baseline and with
-// the limit: a copy or a memset of the fewest bytes that the job must move.
+// The benchmark's frame. A workload checks plait's result, then times it in turn with the best baseline and
+// with the limit: a copy or a memset of the fewest bytes that the job must move.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,7 @@ using stopwatch = double (*)(const work& job, int calls);
 struct rival {
   std::string name;
   work run;
+  int steps = 1;
 };
 
 enum class of : std::uint8_t { baseline, limit };
@@ -28,7 +29,7 @@ struct contest {
   rival limit{};
   double target = 0;  // the most that plait may take, as a ratio; 0 if there is none
   of against = of::limit;
-  int steps = 1;  // time steps in one call of `plait`; the rivals take one
+  int steps = 1;  // time steps in one call; the report is for one
 };
 
 /// Times a contest, and adds it to the report under the running workload's name.
@@ -47,8 +48,11 @@ bool agrees(std::int64_t size, const std::function<double(std::int64_t)>& value,
             const std::function<double(std::int64_t)>& expected, double tolerance);
 
 template <class T>
-bool agrees(const std::vector<T>& values, const std::function<double(std::int64_t)>& expected, double tolerance = 1e-5) {
-  return agrees(std::ssize(values), [&](std::int64_t i) { return static_cast<double>(values[i]); }, expected, tolerance);
+bool agrees(const std::vector<T>& values, const std::function<double(std::int64_t)>& expected,
+            double tolerance = 1e-5) {
+  return agrees(
+      std::ssize(values), [&](std::int64_t i) { return static_cast<double>(values[i]); }, expected,
+      tolerance);
 }
 
 }  // namespace bench

@@ -24,8 +24,11 @@ template <class T>
 void box_sum(int radius, double target) {
   const operand<T, 1> a(1, n);
   plait::vector<T> out = a;
-  const auto plain = [&] { plain_box_sum<<<blocks_for(n), 256, (256 + 2 * radius) * sizeof(T)>>>(a.data(), out.data(), n, radius); };
-  on_device(assignment(out, [&] { return plait::box_sum(a, radius); }, box_sum_at(a, radius)),
+  const auto plain = [&] {
+    plain_box_sum<<<blocks_for(n), 256, (256 + 2 * radius) * sizeof(T)>>>(a.data(), out.data(), n, radius);
+  };
+  on_device(assignment(
+                out, [&] { return plait::box_sum(a, radius); }, box_sum_at(a, radius)),
             radius < 100 ? rival{"plain", plain} : rival{}, copy_of(bytes_of(a, out)), target);
 }
 
@@ -41,7 +44,9 @@ void box_sum_2d(std::int64_t radius) {
     }
     return total;
   };
-  on_device({.plait = [&] { out = plait::box_sum(a, radius); }, .check = holds(out, expected), .limit = copy_of(bytes_of(a, out))});
+  on_device({.plait = [&] { out = plait::box_sum(a, radius); },
+             .check = holds(out, expected),
+             .limit = copy_of(bytes_of(a, out))});
 }
 
 const workloads all{

@@ -28,8 +28,11 @@ struct operand : plait::array<T, Rank, Space> {
 
 /// A check that `out` holds `expected(position)`.
 template <class Array>
-std::function<bool()> holds(const Array& out, std::function<double(std::int64_t)> expected, double tolerance = 1e-5) {
-  return [&out, expected = std::move(expected), tolerance] { return agrees(plait::to_vector(out), expected, tolerance); };
+std::function<bool()> holds(const Array& out, std::function<double(std::int64_t)> expected,
+                            double tolerance = 1e-5) {
+  return [&out, expected = std::move(expected), tolerance] {
+    return agrees(plait::to_vector(out), expected, tolerance);
+  };
 }
 
 template <class A>
@@ -46,7 +49,39 @@ template <class A>
 std::function<double(std::int64_t)> box_sum_at(const A& a, std::int64_t radius) {
   return [&a, radius](std::int64_t i) {
     double total = 0;
-    for (std::int64_t j = std::max<std::int64_t>(i - radius, 0); j <= std::min(i + radius, a.size() - 1); ++j) total += a[j];
+    for (std::int64_t j = std::max<std::int64_t>(i - radius, 0); j <= std::min(i + radius, a.size() - 1); ++j)
+      total += a[j];
+    return total;
+  };
+}
+
+/// The cell at an offset from a row-major position, with zeros beyond the edges, or wrapping around them.
+template <class A>
+double neighbour(const A& a, std::int64_t position, std::array<std::int64_t, A::rank> offset,
+                 bool wraps = false) {
+  std::int64_t source = 0;
+  std::int64_t stride = 1;
+  for (int k = A::rank - 1; k >= 0; --k) {
+    const std::int64_t extent = a.extent(k);
+    const std::int64_t i = position / stride % extent + offset[k];
+    if (!wraps && (i < 0 || i >= extent)) return 0;
+    source += (i + extent) % extent * stride;
+    stride *= extent;
+  }
+  return a[source];
+}
+
+template <class A, class Weights>
+std::function<double(std::int64_t)> correlation_at(const A& a, const Weights& w, bool wraps = false) {
+  return [&a, &w, wraps](std::int64_t position) {
+    double total = 0;
+    for (std::int64_t tap = 0; tap < w.size(); ++tap) {
+      auto offset = w.shape();
+      std::int64_t rest = tap;
+      for (int k = A::rank - 1; k >= 0; rest /= w.extent(k--))
+        offset[k] = rest % w.extent(k) - w.extent(k) / 2;
+      total += w[tap] * neighbour(a, position, offset, wraps);
+    }
     return total;
   };
 }

@@ -44,10 +44,11 @@ void on_device(const contest& entry) {
 }
 
 rival copy_of(std::int64_t bytes) {
-  const std::int64_t count = bytes / 2 / std::int64_t{sizeof(float)};
+  const std::int64_t count = bytes / 2 / std::int64_t{sizeof(float)} + 1;
   const auto from = std::make_shared<plait::vector<float>>(plait::random_uniform<float>(0, count));
   const auto to = std::make_shared<plait::vector<float>>(*from);
-  return {"copy", [=] { check(cudaMemcpyAsync(to->data(), from->data(), bytes / 2, cudaMemcpyDeviceToDevice)); }};
+  return {"copy",
+          [=] { check(cudaMemcpyAsync(to->data(), from->data(), bytes / 2, cudaMemcpyDeviceToDevice)); }};
 }
 
 rival memset_of(void* data, std::int64_t bytes) {

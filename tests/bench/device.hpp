@@ -23,10 +23,12 @@ inline unsigned blocks_for(std::int64_t elements) { return static_cast<unsigned>
 
 /// The contest for `out = make()`, whose check also fails if the assignment takes a temporary.
 template <class Out, class Make>
-contest assignment(Out& out, Make make, std::function<double(std::int64_t)> expected, double tolerance = 1e-5) {
+contest assignment(Out& out, Make make, std::function<double(std::int64_t)> expected,
+                   double tolerance = 1e-5) {
   const bool allocates = plait::explain(out, make()).temporary_bytes() > 0;
   return {.plait = [&out, make] { out = make(); },
-          .check = [allocates, right = holds(out, std::move(expected), tolerance)] { return !allocates && right(); }};
+          .check = [allocates,
+                    right = holds(out, std::move(expected), tolerance)] { return !allocates && right(); }};
 }
 
 inline void on_device(contest entry, rival baseline, rival limit, double target = 0, of against = of::limit) {

@@ -22,22 +22,26 @@ void add(std::int64_t count, int offset, double target) {
   const auto x = plait::make_view(a.data() + offset, count);
   const auto y = plait::make_view(b.data() + 2 * offset, count);
   const auto out = plait::make_view(memory.data() + 3 * offset, count);
-  const auto entry = assignment(out, [&] { return x + y; }, [&](std::int64_t i) { return a[i + offset] + b[i + 2 * offset]; });
-  on_device(entry, cub_transform(cuda::std::plus<T>{}, count, out.data(), x.data(), y.data()), copy_of(bytes_of(x, y, out)),
-            target, of::baseline);
+  const auto entry = assignment(
+      out, [&] { return x + y; }, [&](std::int64_t i) { return a[i + offset] + b[i + 2 * offset]; });
+  on_device(entry, cub_transform(cuda::std::plus<T>{}, count, out.data(), x.data(), y.data()),
+            copy_of(bytes_of(x, y, out)), target, of::baseline);
 }
 
 void add_1k() {
   const operand<float, 1> a(1, 1024), b(2, 1024);
   plait::vector<float> out = a;
-  on_device(assignment(out, [&] { return a + b; }, [&](std::int64_t i) { return a[i] + b[i]; }),
-            cub_transform(cuda::std::plus<float>{}, 1024, out.data(), a.data(), b.data()), empty_launch(), 1.4);
+  on_device(assignment(
+                out, [&] { return a + b; }, [&](std::int64_t i) { return a[i] + b[i]; }),
+            cub_transform(cuda::std::plus<float>{}, 1024, out.data(), a.data(), b.data()), empty_launch(),
+            1.4);
 }
 
 void multiply(std::int64_t rows, std::int64_t columns, double target) {
   const operand<float, 2> a(1, rows, columns), b(2, rows, columns);
   plait::matrix<float> out = a;
-  on_device(assignment(out, [&] { return a * b; }, [&](std::int64_t i) { return a[i] * b[i]; }),
+  on_device(assignment(
+                out, [&] { return a * b; }, [&](std::int64_t i) { return a[i] * b[i]; }),
             cub_transform(cuda::std::multiplies<float>{}, a.size(), out.data(), a.data(), b.data()),
             copy_of(bytes_of(a, b, out)), target, of::baseline);
 }
@@ -45,17 +49,20 @@ void multiply(std::int64_t rows, std::int64_t columns, double target) {
 void fused4() {
   const operand<float, 1> a(1, n), b(2, n), c(3, n), d(4, n);
   plait::vector<float> out = a;
-  on_device(assignment(out, [&] { return a * b + c * d; }, [&](std::int64_t i) { return a[i] * b[i] + c[i] * d[i]; }),
-            cub_transform(two_products{}, n, out.data(), a.data(), b.data(), c.data(), d.data()),
-            copy_of(bytes_of(a, b, c, d, out)), 1.03, of::baseline);
+  on_device(
+      assignment(
+          out, [&] { return a * b + c * d; }, [&](std::int64_t i) { return a[i] * b[i] + c[i] * d[i]; }),
+      cub_transform(two_products{}, n, out.data(), a.data(), b.data(), c.data(), d.data()),
+      copy_of(bytes_of(a, b, c, d, out)), 1.03, of::baseline);
 }
 
 void row_broadcast(std::int64_t rows, std::int64_t columns, double target) {
   const operand<float, 2> a(1, rows, columns);
   const operand<float, 1> row(2, columns);
   plait::matrix<float> out = a;
-  on_device(assignment(out, [&] { return a + row; }, [&](std::int64_t i) { return a[i] + row[i % columns]; }), {},
-            copy_of(bytes_of(a, out)), target);
+  on_device(assignment(
+                out, [&] { return a + row; }, [&](std::int64_t i) { return a[i] + row[i % columns]; }),
+            {}, copy_of(bytes_of(a, out)), target);
 }
 
 const workloads all{

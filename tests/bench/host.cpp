@@ -15,11 +15,16 @@ double time_on_host(const work& job, int calls) {
 }
 
 /// The loop must pass the same check as plait.
-void on_host(const work& plait, const work& loop, const std::function<bool()>& check, int steps = 1) {
-  [[maybe_unused]] static const auto& described = machine() += std::to_string(std::thread::hardware_concurrency()) + " CPU threads. ";
+void on_host(const work& plait, const work& loop, const std::function<bool()>& check) {
+  [[maybe_unused]] static const auto& described = machine() +=
+      std::to_string(std::thread::hardware_concurrency()) + " CPU threads. ";
   loop();
-  if (steps == 1 && !check()) throw std::logic_error("the hand-written loop is wrong");
-  measure(time_on_host, {.plait = plait, .check = check, .baseline = {"OpenMP", loop}, .target = 1.15, .against = of::baseline, .steps = steps});
+  if (!check()) throw std::logic_error("the hand-written loop is wrong");
+  measure(time_on_host, {.plait = plait,
+                         .check = check,
+                         .baseline = {"OpenMP", loop},
+                         .target = 1.15,
+                         .against = of::baseline});
 }
 
 void add() {
@@ -70,12 +75,67 @@ void box_sum() {
   on_host([&] { out = plait::box_sum(a, Radius); }, loop, holds(out, box_sum_at(a, Radius)));
 }
 
+void filter_3x3() {
+  const operand<float, 2> a(1, side, side), w(2, 3, 3);
+  plait::matrix<float> out = a;
+  const auto loop = [x = a.data(), z = out.data(), weights = w.data(), at_edge = correlation_at(a, w)] {
+    std::array<float, 9> k{};
+    std::copy_n(weights, 9, k.begin());
+#pragma omp parallel for firstprivate(k)
+    for (std::int64_t i = 1; i < side - 1; ++i) {
+      const float* const row = x + i * side;
+#pragma omp simd
+      for (std::int64_t j = 1; j < side - 1; ++j) {
+        z[i * side + j] = k[0] * row[j - side - 1] + k[1] * row[j - side] + k[2] * row[j - side + 1] +
+                          k[3] * row[j - 1] + k[4] * row[j] + k[5] * row[j + 1] + k[6] * row[j + side - 1] +
+                          k[7] * row[j + side] + k[8] * row[j + side + 1];
+      }
+    }
+#pragma omp parallel for
+    for (std::int64_t i = 0; i < side; ++i) {
+      for (const std::int64_t cell : {i, n - 1 - i, i * side, i * side + side - 1})
+        z[cell] = static_cast<float>(at_edge(cell));
+    }
+  };
+  on_host([&] { out = plait::correlate(a, w); }, loop, holds(out, correlation_at(a, w)));
+}
+
+void heat_step() {
+  constexpr int steps = 32;
+  const operand<float, 2> a(1, side, side);
+  plait::matrix<float> out = a;
+  plait::matrix<float> scratch = a;
+  const auto step = [](const float* x, float* z) {
+#pragma omp parallel for
+    for (std::int64_t i = 1; i < side - 1; ++i) {
+#pragma omp simd
+      for (std::int64_t j = i * side + 1; j < (i + 1) * side - 1; ++j) {
+        z[j] = 0.6F * x[j] + 0.1F * (x[j - side] + x[j + side] + x[j - 1] + x[j + 1]);
+      }
+    }
+  };
+  const auto loop = [&] {
+    step(a.data(), scratch.data());
+    for (int k = 1; k < steps; ++k)
+      k % 2 == 1 ? step(scratch.data(), out.data()) : step(out.data(), scratch.data());
+  };
+  loop();
+  const std::vector<float> expected = plait::to_vector(out);
+  const auto heat = [](plait::window<float, 1, 1> u) {
+    return 0.6F * u(0, 0) + 0.1F * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  };
+  on_host([&] { out = plait::iterate<1, 1>(a, heat, steps, plait::boundary::fixed); }, loop,
+          holds(out, [&](std::int64_t i) { return expected[i]; }));
+}
+
 const workloads all{
     {"host_add", add},
     {"host_kron", [] { kron(256, 32); }},
     {"host_box_r1", box_sum<1>},
     {"host_box_r8", box_sum<8>},
     {"host_box_r32", box_sum<32>},
+    {"host_st2d_3x3", filter_3x3},
+    {"host_heat_32_steps", heat_step},
 };
 
 }  // namespace

@@ -8,23 +8,29 @@ __global__ void plain_kron(const T* a, const T* b, T* out, unsigned a_side, unsi
   const unsigned position = blockIdx.x * blockDim.x + threadIdx.x;
   const unsigned i = position / (a_side * b_side);
   const unsigned j = position % (a_side * b_side);
-  if (i < a_side * b_side) out[position] = a[i / b_side * a_side + j / b_side] * b[i % b_side * b_side + j % b_side];
+  if (i < a_side * b_side)
+    out[position] = a[i / b_side * a_side + j / b_side] * b[i % b_side * b_side + j % b_side];
 }
 
 template <class T = float>
 void kron(unsigned a_side, unsigned b_side, double target) {
   const operand<T, 2> a(1, a_side, a_side), b(2, b_side, b_side);
   auto out = plait::matrix<T>::uninitialized(a_side * b_side, a_side * b_side);
-  const auto plain = [&] { plain_kron<<<blocks_for(out.size()), 256>>>(a.data(), b.data(), out.data(), a_side, b_side); };
-  on_device(assignment(out, [&] { return plait::kron(a, b); }, kron_at(a, b)), {"plain", plain},
-            memset_of(out.data(), bytes_of(out)), target);
+  const auto plain = [&] {
+    plain_kron<<<blocks_for(out.size()), 256>>>(a.data(), b.data(), out.data(), a_side, b_side);
+  };
+  on_device(assignment(
+                out, [&] { return plait::kron(a, b); }, kron_at(a, b)),
+            {"plain", plain}, memset_of(out.data(), bytes_of(out)), target);
 }
 
 void kron_fused() {
   const operand<float, 2> a(1, 256, 256), b(2, 32, 32), d(3, side, side);
   plait::matrix<float> out = d;
   const auto expected = [&, product = kron_at(a, b)](std::int64_t i) { return 2 * product(i) + d[i]; };
-  on_device(assignment(out, [&] { return 2 * plait::kron(a, b) + d; }, expected), {}, copy_of(bytes_of(d, out)), 1.05);
+  on_device(assignment(
+                out, [&] { return 2 * plait::kron(a, b) + d; }, expected),
+            {}, copy_of(bytes_of(d, out)), 1.05);
 }
 
 const workloads all{

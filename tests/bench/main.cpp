@@ -22,7 +22,9 @@ struct result {
   double baseline_us;
   double limit_us;
 
-  [[nodiscard]] double ratio() const { return plait_us / (entry.against == of::baseline ? baseline_us : limit_us); }
+  [[nodiscard]] double ratio() const {
+    return plait_us / (entry.against == of::baseline ? baseline_us : limit_us);
+  }
   [[nodiscard]] const char* verdict() const {
     if (!right) return "WRONG";
     if (entry.target == 0) return "";
@@ -49,7 +51,8 @@ std::vector<double> median_times(stopwatch time, const std::vector<work>& jobs) 
   }
   std::vector<std::vector<double>> samples(jobs.size());
   for (int round = 0; round < rounds; ++round) {
-    for (std::size_t k = 0; k < jobs.size(); ++k) samples[k].push_back(jobs[k] ? time(jobs[k], calls[k]) / calls[k] * 1e6 : 0);
+    for (std::size_t k = 0; k < jobs.size(); ++k)
+      samples[k].push_back(jobs[k] ? time(jobs[k], calls[k]) / calls[k] * 1e6 : 0);
   }
   std::vector<double> medians;
   for (auto& sample : samples) {
@@ -60,19 +63,23 @@ std::vector<double> median_times(stopwatch time, const std::vector<work>& jobs) 
 }
 
 void print_table() {
-  std::printf("%s\n\n| %-26s | %8s | %-24s | %-16s | %-24s | %-11s |\n|---|--:|---|---|---|---|\n", machine().c_str(), "workload",
-              "plait", "baseline", "limit", "ratio", "target");
+  std::printf("%s\n\n| %-26s | %8s | %-24s | %-16s | %-24s | %-11s |\n|---|--:|---|---|---|---|\n",
+              machine().c_str(), "workload", "plait", "baseline", "limit", "ratio", "target");
   const auto cell = [](const char* format, auto... values) {
     char text[80];
     std::snprintf(text, sizeof text, format, values...);
     return std::string(text);
   };
-  const auto rival_cell = [&](const rival& r, double us) { return r.run ? cell("%.1f %s", us, r.name.c_str()) : ""; };
+  const auto rival_cell = [&](const rival& r, double us) {
+    return r.run ? cell("%.1f %s", us, r.name.c_str()) : "";
+  };
   for (const result& r : results) {
     const rival& against = r.entry.against == of::baseline ? r.entry.baseline : r.entry.limit;
-    const std::string target = r.entry.target > 0 ? cell("%.2f %s", r.entry.target, r.verdict()) : r.verdict();
+    const std::string target =
+        r.entry.target > 0 ? cell("%.2f %s", r.entry.target, r.verdict()) : r.verdict();
     std::printf("| %-26s | %8.1f | %-24s | %-16s | %-24s | %-11s |\n", r.name.c_str(), r.plait_us,
-                rival_cell(r.entry.baseline, r.baseline_us).c_str(), rival_cell(r.entry.limit, r.limit_us).c_str(),
+                rival_cell(r.entry.baseline, r.baseline_us).c_str(),
+                rival_cell(r.entry.limit, r.limit_us).c_str(),
                 cell("%.3f x %s", r.ratio(), against.name.c_str()).c_str(), target.c_str());
   }
 }
@@ -82,16 +89,19 @@ void print_json() {
   for (const result& r : results) {
     std::printf(R"(%s{"name": "%s", "right": %s, "plait_us": %.2f, "baseline": "%s", "baseline_us": %.2f, )"
                 R"("limit": "%s", "limit_us": %.2f, "ratio": %.3f, "against": "%s", "target": %.2f})",
-                &r == results.data() ? "\n  " : ",\n  ", r.name.c_str(), r.right ? "true" : "false", r.plait_us,
-                r.entry.baseline.name.c_str(), r.baseline_us, r.entry.limit.name.c_str(), r.limit_us, r.ratio(),
-                r.entry.against == of::baseline ? "baseline" : "limit", r.entry.target);
+                &r == results.data() ? "\n  " : ",\n  ", r.name.c_str(), r.right ? "true" : "false",
+                r.plait_us, r.entry.baseline.name.c_str(), r.baseline_us, r.entry.limit.name.c_str(),
+                r.limit_us, r.ratio(), r.entry.against == of::baseline ? "baseline" : "limit",
+                r.entry.target);
   }
   std::printf("\n]}\n");
 }
 
 }  // namespace
 
-workloads::workloads(std::initializer_list<std::pair<const char*, work>> list) { registry().insert(registry().end(), list); }
+workloads::workloads(std::initializer_list<std::pair<const char*, work>> list) {
+  registry().insert(registry().end(), list);
+}
 
 std::string& machine() {
   static std::string description;
@@ -102,7 +112,7 @@ void measure(stopwatch time, const contest& entry) {
   entry.plait();
   const bool right = entry.check();
   const auto us = median_times(time, {entry.plait, entry.baseline.run, entry.limit.run});
-  results.push_back({running, entry, right, us[0] / entry.steps, us[1], us[2]});
+  results.push_back({running, entry, right, us[0] / entry.steps, us[1] / entry.baseline.steps, us[2]});
   // Only the names are needed later, and the jobs hold the workload's memory.
   contest& kept = results.back().entry;
   kept.plait = nullptr;
@@ -130,7 +140,9 @@ int main(int argc, char** argv) {
   const bool list = std::erase(filters, "--list") > 0;
   const bool help = std::erase(filters, "--help") > 0;
   const auto matches_nothing = [](std::string_view filter) {
-    return std::ranges::none_of(bench::registry(), [&](const auto& entry) { return std::string_view(entry.first).starts_with(filter); });
+    return std::ranges::none_of(bench::registry(), [&](const auto& entry) {
+      return std::string_view(entry.first).starts_with(filter);
+    });
   };
   if (help || std::ranges::any_of(filters, matches_nothing)) {
     std::fputs(bench::usage, help ? stdout : stderr);

@@ -4,9 +4,6 @@
 
 #include <plait/plait.hpp>
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
-
 #include "fibers.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, cppcoreguidelines-macro-usage, readability-identifier-naming)
@@ -47,10 +44,12 @@ void launch(emulated /*space*/, void (*kernel)(Args), index_t blocks, int thread
   test::fibers::run_grid(blocks, threads, shared_bytes, [&] { kernel(args); });
 }
 
-template <class Iterator, class Count, class Body>
-void launch_for_each(emulated /*space*/, Iterator first, Count count, const Body& body) {
-  for (Count k = count; k-- > 0;) body(first[k]);
+template <int Bytes>
+void start_copy(void* shared, const void* global) {
+  test::fibers::start_copy(shared, global, Bytes);
 }
+
+using test::fibers::finish_copies;
 
 }  // namespace plait::detail
 

@@ -4,16 +4,20 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <tuple>
 #include <vector>
 
 // AddressSanitizer must be told of each change of stack. These are null without it.
 extern "C" {
 // NOLINTBEGIN(bugprone-reserved-identifier)
-__attribute__((weak)) void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom, std::size_t size);
-__attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** bottom, std::size_t* size);
+__attribute__((weak)) void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
+                                                          std::size_t size);
+__attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** bottom,
+                                                           std::size_t* size);
 // NOLINTEND(bugprone-reserved-identifier)
 }
 
@@ -35,8 +39,10 @@ struct fiber {
   context saved;
   std::unique_ptr<std::byte[]> stack{new std::byte[stack_bytes]};
   state now = state::done;
-  std::array<std::uint32_t, 2> offers{};  // two, because a lane may offer its next value before all have read the last
+  std::array<std::uint32_t, 2>
+      offers{};  // two, because a lane may offer its next value before all have read the last
   unsigned exchanges = 0;
+  std::vector<std::tuple<void*, const void*, std::size_t>> copies;
 };
 
 context scheduler;
@@ -57,7 +63,8 @@ void switch_to(context& from, context& to) {
   getcontext(&from.registers);
   if (!resumed) {
     resumed = true;
-    if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_size);
+    if (__sanitizer_start_switch_fiber != nullptr)
+      __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_size);
     setcontext(&to.registers);
   }
   arrive(fake_stack, nullptr);
@@ -112,8 +119,10 @@ void run_warp(int first, bool backwards) {
 
 }  // namespace
 
-void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes, const std::function<void()>& kernel) {
-  if (blocks < 1 || thread_count % warp_size != 0 || thread_count > 1024 || shared_bytes > std::size_t{64} * 1024) {
+void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
+              const std::function<void()>& kernel) {
+  if (blocks < 1 || thread_count % warp_size != 0 || thread_count > 1024 ||
+      shared_bytes > std::size_t{64} * 1024) {
     throw std::logic_error("not every GPU would accept this launch");
   }
   while (std::ssize(threads) < thread_count) threads.push_back(make_fiber());
@@ -137,12 +146,25 @@ std::byte* shared_memory() { return shared.data(); }
 
 void sync_block() { wait(state::at_block_barrier); }
 
+void start_copy(void* to, const void* from, std::size_t bytes) {
+  if ((reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % bytes != 0)
+    __builtin_trap();
+  threads[thread_index.x]->copies.emplace_back(to, from, bytes);
+}
+
+void finish_copies() {
+  auto& copies = threads[thread_index.x]->copies;
+  for (const auto& [to, from, bytes] : copies) std::memcpy(to, from, bytes);
+  copies.clear();
+}
+
 std::uint32_t exchange(std::uint32_t value, int source) {
   fiber& self = *threads[thread_index.x];
   const unsigned slot = self.exchanges++ % 2;
   self.offers[slot] = value;
   wait(state::at_warp_barrier);
-  return threads[thread_index.x / warp_size * warp_size + static_cast<unsigned>(source) % warp_size]->offers[slot];
+  return threads[thread_index.x / warp_size * warp_size + static_cast<unsigned>(source) % warp_size]
+      ->offers[slot];
 }
 
 }  // namespace test::fibers

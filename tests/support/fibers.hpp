@@ -1,8 +1,8 @@
 // Runs a CUDA grid on the CPU, with a fiber for each thread of a block.
 //
-// A thread runs until it meets a barrier, so a missing one lets it read cells that nobody has written yet. Shared
-// memory starts as garbage and has exactly the size asked for, so AddressSanitizer sees an overrun. The order of
-// blocks and threads alternates between forwards and backwards.
+// A thread runs until it meets a barrier, so a missing one lets it read cells that nobody has written yet.
+// Shared memory starts as garbage and has exactly the size asked for, so AddressSanitizer sees an overrun.
+// The order of blocks and threads alternates between forwards and backwards.
 #pragma once
 
 #include <cstddef>
@@ -20,10 +20,15 @@ inline position block_index;
 inline position grid_size;
 
 /// Throws std::logic_error if the threads of a block do not all reach the same barriers.
-void run_grid(std::int64_t blocks, int threads, std::size_t shared_bytes, const std::function<void()>& kernel);
+void run_grid(std::int64_t blocks, int threads, std::size_t shared_bytes,
+              const std::function<void()>& kernel);
 
 std::byte* shared_memory();
 void sync_block();
+
+/// The bytes arrive only when the thread calls finish_copies. Both addresses must be aligned to their number.
+void start_copy(void* to, const void* from, std::size_t bytes);
+void finish_copies();
 
 /// Waits for the warp, and returns the value that lane `source` gave.
 std::uint32_t exchange(std::uint32_t value, int source);

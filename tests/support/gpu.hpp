@@ -8,7 +8,9 @@ namespace test {
 /// A stream that does not wait for the default one, so that only plait's own ordering can make a test pass.
 class own_stream {
  public:
-  explicit own_stream(unsigned flags = cudaStreamNonBlocking) { REQUIRE(cudaStreamCreateWithFlags(&handle_, flags) == cudaSuccess); }
+  explicit own_stream(unsigned flags = cudaStreamNonBlocking) {
+    REQUIRE(cudaStreamCreateWithFlags(&handle_, flags) == cudaSuccess);
+  }
   own_stream(const own_stream&) = delete;
   own_stream& operator=(const own_stream&) = delete;
   ~own_stream() { cudaStreamDestroy(handle_); }

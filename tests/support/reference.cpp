@@ -147,7 +147,8 @@ index dice::shape(const index& most) {
   index result;
   for (const std::int64_t limit : most) {
     std::int64_t extent = between(1, limit);
-    if (one_in(4)) extent = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent))) + between(-1, 1);
+    if (one_in(4))
+      extent = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(extent))) + between(-1, 1);
     if (one_in(6)) extent = between(1, 5);
     result.push_back(std::clamp<std::int64_t>(extent, 1, limit));
   }
@@ -173,7 +174,8 @@ layout dice::place(const index& shape) {
     stride = stride * shape[k] + (plain ? 0 : between(0, 3));
   }
   index last = shape;
-  for (std::size_t k = 0; k < shape.size(); ++k) last[k] = result.strides[k] > 0 ? std::max<std::int64_t>(shape[k] - 1, 0) : 0;
+  for (std::size_t k = 0; k < shape.size(); ++k)
+    last[k] = result.strides[k] > 0 ? std::max<std::int64_t>(shape[k] - 1, 0) : 0;
   // No slack after the last element, half of the time, so that a sanitizer sees a read past it.
   result.buffer_size = result.position(last) + 1 + (one_in(2) ? 0 : 19);
   return result;

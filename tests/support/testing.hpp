@@ -47,7 +47,8 @@ template <plait::expression E>
 dense values_of(const E& e) {
   const auto shape = e.shape();
   dense result{index(shape.begin(), shape.end()), {}};
-  for (const typename E::value_type value : plait::to_vector<space>(e)) result.values.push_back(to_double(value));
+  for (const typename E::value_type value : plait::to_vector<space>(e))
+    result.values.push_back(to_double(value));
   return result;
 }
 
@@ -65,10 +66,13 @@ template <class T, int Rank>
 class scattered {
  public:
   scattered(dice& rng, dense contents)
-      : data(std::move(contents)), layout_(rng.place(data.shape)), buffer_(vector<T>::uninitialized(layout_.buffer_size)) {
+      : data(std::move(contents)),
+        layout_(rng.place(data.shape)),
+        buffer_(vector<T>::uninitialized(layout_.buffer_size)) {
     const std::unique_ptr<T[]> cells(new T[layout_.buffer_size]);
     std::fill_n(cells.get(), layout_.buffer_size, marker());
-    for_each_index(data.shape, [&](const index& at) { cells[layout_.position(at)] = static_cast<T>(data[at]); });
+    for_each_index(data.shape,
+                   [&](const index& at) { cells[layout_.position(at)] = static_cast<T>(data[at]); });
     plait::detail::memory<space>::upload(buffer_.data(), cells.get(), layout_.buffer_size * sizeof(T));
   }
 
@@ -80,7 +84,8 @@ class scattered {
     if constexpr (Rank == 0) {
       return plait::make_view<space>(first);
     } else {
-      return plait::make_strided_view<space>(first, to_array<Rank>(data.shape), to_array<Rank>(layout_.strides));
+      return plait::make_strided_view<space>(first, to_array<Rank>(data.shape),
+                                             to_array<Rank>(layout_.strides));
     }
   }
 
@@ -115,7 +120,9 @@ auto boundary_for(const axis_rules& rules) {
     rule.edge = kinds.at(static_cast<std::size_t>(rules[axis].kind)).edge;
     return rule;
   };
-  return [&]<int... K>(std::integer_sequence<int, K...>) { return b::per_axis(one(K)...); }(std::make_integer_sequence<int, Rank>{});
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    return b::per_axis(one(K)...);
+  }(std::make_integer_sequence<int, Rank>{});
 }
 
 template <class E, class T>

@@ -1,0 +1,112 @@
+// The way from a stencil's values to the destination, through the elementwise expression around the stencil.
+#pragma once
+
+#include <plait/detail/cuda/tiling.hpp>
+#include <plait/detail/expr/hole.hpp>
+#include <plait/detail/expr/stencil.hpp>
+
+namespace plait::detail {
+
+/// Where a block's tile lies in the output.
+template <int Rank>
+struct tile_place {
+  dims<Rank> origin;
+  dims<Rank> input_origin;
+  cell_range<Rank> stored;    // the cells that exist
+  cell_range<Rank> computed;  // and that a fixed boundary does not hold still
+};
+
+/// Writes packets that lie one under the other.
+template <class Writer, int Rank, class T, int Width, int Rows>
+PLAIT_INLINE void write_rows(const Writer& writer, const dims<Rank>& at,
+                             const vec<packet<T, Width>, Rows>& rows) {
+  if constexpr (Rows > 1 && requires { writer.address(at); }) {
+    // One address and one test serve all the rows of a plain array.
+    T* const first = writer.address(at);
+    const index_t pitch = writer.strides[Rank - 2];
+    if (writer.template moves_whole<Width>(first) && pitch % Width == 0) {
+      PLAIT_UNROLL
+      for (int row = 0; row < Rows; ++row) store_streaming(first + row * pitch, rows[row]);
+      return;
+    }
+  }
+  PLAIT_UNROLL
+  for (int row = 0; row < Rows; ++row) write(writer, down_rows(at, row), rows[row]);
+}
+
+/// The two ends of a stencil kernel: its input, and the way from its values to the destination.
+template <class Writer, class Outer, class Input, int Rank>
+struct stencil_ends {
+  Writer destination;
+  Outer outer;
+  Input input;
+  dims<Rank> shape;
+  dims<Rank> shift;
+  dims<Rank> computed_first;
+  dims<Rank> computed_last;
+
+  template <int Width>
+  PLAIT_INLINE tile_place<Rank> place(const tiling<Width, Rank>& tiles, int block) const {
+    const dims<Rank> origin = tiles.origin_of(block);
+    return {origin,
+            origin + shift,
+            {{}, shape - origin, tiles.outputs},
+            {computed_first - origin, computed_last - origin, tiles.outputs}};
+  }
+
+  /// Stores the item whose first cell is `cell`. Only the values of its computed cells matter.
+  template <class T, int Width, int Rows>
+  PLAIT_INLINE void store(const tile_place<Rank>& place, const cell_index<Rank>& cell,
+                          vec<packet<T, Width>, Rows> values) const {
+    constexpr auto item = item_extents<Rank, Rows, Width>();
+    const dims<Rank> at = place.origin + cell;
+    if (!place.computed.holds(cell, item)) keep_fixed_cells(place, cell, values);
+    if (place.stored.holds(cell, item)) {
+      // All reads come first: the compiler may not move one past a store.
+      vec<decltype(read_around<Width>(outer, at, values[0])), Rows> results;
+      PLAIT_UNROLL
+      for (int row = 0; row < Rows; ++row)
+        results[row] = read_around<Width>(outer, down_rows(at, row), values[row]);
+      return write_rows(destination, at, results);
+    }
+    PLAIT_UNROLL
+    for (int k = 0; k < Rows * Width; ++k) {
+      const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
+      if (!place.stored.holds(one)) continue;
+      const packet<T, 1> value{values[k / Width][k % Width]};
+      write(destination, place.origin + one, read_around<1>(outer, place.origin + one, value));
+    }
+  }
+
+  template <class T, int Width, int Rows>
+  PLAIT_INLINE void keep_fixed_cells(const tile_place<Rank>& place, const cell_index<Rank>& cell,
+                                     vec<packet<T, Width>, Rows>& values) const {
+    PLAIT_UNROLL
+    for (int k = 0; k < Rows * Width; ++k) {
+      const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
+      if (place.stored.holds(one) && !place.computed.holds(one)) {
+        values[k / Width][k % Width] = kept_value<T>(read_one(input.inside, place.input_origin + one));
+      }
+    }
+  }
+};
+
+template <class Space, class Destination, class Outer, class Stencil>
+auto make_stencil_ends(const Destination& destination, const Outer& outer, const Stencil& stencil) {
+  constexpr int rank = Stencil::rank;
+  const auto& reach = stencil.op.reach;
+  dims<rank> first{};
+  dims<rank> last = stencil.shape;
+  for (int k = 0; k < rank; ++k) {
+    if (reach.edges[k] != edge::fixed) continue;
+    first[k] = reach.before[k];
+    last[k] -= reach.after[k];
+  }
+  auto writer = make_reader<target<Space>>(destination);
+  auto around = make_reader<target<Space>>(outer);
+  auto input = make_extended_reader<Space>(std::get<0>(stencil.children), reach);
+  return stencil_ends<decltype(writer), decltype(around), decltype(input), rank>{
+      writer, around, input, stencil.shape, reach.shift(), first, last};
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,49 @@
+// How a correlation is scheduled: its weights are brought to the kernel's space, and then it is one kernel.
+#pragma once
+
+#include <plait/detail/expr/correlate.hpp>
+#include <plait/detail/plan/transfer.hpp>
+
+namespace plait::detail {
+
+/// `weights` as an operand for a kernel of this executor.
+template <class Executor, class Weights>
+auto weights_for(Executor& executor, const Weights& weights) {
+  using T = value_of<Weights>;
+  using here = typename Executor::space;
+  using there = space_or<typename Weights::space, here>;
+  constexpr const char* reason = "weights from the other space";
+  if constexpr (std::same_as<here, there>) {
+    return without_stages(executor, weights);
+  } else if constexpr (std::same_as<here, host>) {
+    auto downloaded = executor.template temporary<T>(weights.shape, reason);
+    if constexpr (Executor::runs) transfer(downloaded, weights);
+    return downloaded;
+  } else {
+    carried_op<T> carried{};
+    leaf<T, Weights::rank, here> uploaded;
+    if (product(weights.shape) > carried.capacity) {
+      uploaded = executor.template temporary<T>(weights.shape, reason);
+      if constexpr (Executor::runs) transfer(uploaded, weights);
+    } else if constexpr (Executor::runs) {
+      transfer(
+          leaf<T, Weights::rank, host>{
+              carried.values.begin(), weights.shape, row_major_strides(weights.shape), {}},
+          weights);
+    }
+    return make_node<T>(carried, weights.shape, uploaded);
+  }
+}
+
+template <class Executor, class Destination, class Outer, weighted_node Weighted>
+void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Weighted& weighted) {
+  const auto& op = weighted.op;
+  auto weights = weights_for(executor, op.rule.weights);
+  auto input = without_stages(executor, std::get<0>(weighted.children));
+  emit(executor, destination, outer,
+       make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.reach, std::move(input),
+                                        std::move(weights)));
+}
+
+}  // namespace plait::detail

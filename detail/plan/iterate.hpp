@@ -1,0 +1,149 @@
+// How `iterate` is scheduled: kernels of one or several steps, back and forth between two buffers.
+#pragma once
+
+#include <plait/detail/cuda/burst_layout.hpp>
+#include <plait/detail/expr/iterate.hpp>
+#include <plait/detail/plan/stencil.hpp>
+
+namespace plait::detail {
+
+/// Field K of a leaf, a zip or any other expression.
+template <int K>
+struct field_fn {
+  template <class T>
+  PLAIT_INLINE auto operator()(const T& value) const {
+    return field<K>(value);
+  }
+};
+
+template <int K, class Node>
+auto field_node(const Node& source) {
+  if constexpr (!is_tuple<value_of<Node>>) {
+    return source;
+  } else if constexpr (std::same_as<typename Node::op_type, map_op<zip_fn>>) {
+    return std::get<K>(source.children);
+  } else {
+    return make_map("field", field_fn<K>{}, source.shape, source);
+  }
+}
+
+/// `input` with `state` in place of its leading fields.
+template <class State, class Input, int... Evolving, int... Rest>
+auto with_state(const State& state, const Input& input, std::integer_sequence<int, Evolving...> /*leading*/,
+                std::integer_sequence<int, Rest...> /*others*/) {
+  if constexpr (is_tuple<value_of<Input>>) {
+    return make_map("zip", zip_fn{}, input.shape, field_node<Evolving>(state)...,
+                    field_node<sizeof...(Evolving) + Rest>(input)...);
+  } else {
+    return state;
+  }
+}
+
+template <class State, class Input>
+auto with_state(const State& state, const Input& input) {
+  constexpr int others = field_count<value_of<Input>> - field_count<value_of<State>>;
+  return with_state(state, input, field_indices<value_of<State>>{},
+                    std::make_integer_sequence<int, others>{});
+}
+
+/// The kernels of one `iterate`.
+template <class Executor, class Iterate>
+class time_stepper {
+  using state = value_of<Iterate>;
+  using layout = burst_layout<decltype(rule_of<Iterate>::one_step), value_of<input_of<Iterate>>>;
+  static constexpr bool can_burst = gpu_space<typename Executor::space> && layout::possible();
+
+ public:
+  time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {
+    if constexpr (can_burst) burst_ = layout::best_steps(iterate.shape, steps());
+    kernels_left_ = ceil_div<index_t>(steps(), greater_of(burst_, 1));
+  }
+
+  [[nodiscard]] index_t kernels_left() const { return kernels_left_; }
+
+  /// Spreads the steps over an even number of kernels, if each can still take one.
+  void prefer_even() { kernels_left_ += kernels_left_ % 2 == 1 && kernels_left_ < steps() ? 1 : 0; }
+
+  /// Queues all the kernels. The last stores `outer` to `destination`; the one before it writes
+  /// `second_last`, the one before that `third_last`, and so on in turn.
+  template <class Destination, class Outer, class Buffer>
+  void run(const Destination& destination, const Outer& outer, const Buffer& second_last,
+           const Buffer& third_last) {
+    const auto& input = std::get<0>(iterate_.children);
+    const auto buffer = [&](index_t from_end) -> const Buffer& {
+      return from_end % 2 == 0 ? second_last : third_last;
+    };
+    if (kernels_left_ == 1) return next(destination, outer, input);
+    next(buffer(kernels_left_), hole_for(iterate_), input);
+    while (kernels_left_ > 1)
+      next(buffer(kernels_left_), hole_for(iterate_), with_state(buffer(kernels_left_ + 1), input));
+    next(destination, outer, with_state(second_last, input));
+  }
+
+ private:
+  [[nodiscard]] index_t steps() const { return iterate_.op.rule.steps; }
+
+  template <class Destination, class Outer, class Input>
+  void next(const Destination& destination, const Outer& outer, const Input& input) {
+    const auto& op = iterate_.op;
+    auto rule = op.rule.one_step;
+    rule.step = done_;
+    const index_t count = ceil_div(steps() - done_, kernels_left_--);
+    done_ += count;
+    if constexpr (can_burst) {
+      if (burst_ > 0) {
+        const burst_rule<decltype(rule)> burst{rule, static_cast<int>(count)};
+        return executor_.kernel(destination, outer, make_stencil<state>(op.name, burst, op.reach, input));
+      }
+    }
+    schedule_staged(executor_, destination, outer, make_stencil<state>(op.name, rule, op.reach, input));
+  }
+
+  Executor& executor_;
+  const Iterate& iterate_;
+  int burst_ = 0;
+  index_t kernels_left_ = 0;
+  index_t done_ = 0;
+};
+
+template <class Executor, class Destination, class Outer, iterate_node Iterate>
+void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Iterate& iterate) {
+  using state = value_of<Iterate>;
+  const auto plain = with_plain_operands(executor, iterate);
+  const auto& input = std::get<0>(plain.children);
+  time_stepper stepper(executor, plain);
+  if (stepper.kernels_left() == 0)
+    return emit(executor, destination, fill_hole(outer, converted<state>(input)));
+
+  const auto buffer_if = [&](bool needed) {
+    return make_temporary<state>(executor, needed ? iterate.shape : dims<Iterate::rank>{},
+                                 "the fields between steps");
+  };
+  const auto none = buffer_if(false);
+  const bool is_input = reads_from(destination, input);
+  const bool is_read_only_field = reads_from(destination, with_state(none, input));
+
+  if constexpr (std::same_as<const Destination, decltype(none)>) {
+    if (!is_read_only_field && !reads_from(destination, outer)) {
+      // The destination is one of the two buffers. If it is the input too, the first kernel must write the
+      // other.
+      if (is_input) stepper.prefer_even();
+      const auto scratch = buffer_if(is_input || stepper.kernels_left() > 1);
+      if (!is_input || stepper.kernels_left() % 2 == 0)
+        return stepper.run(destination, outer, scratch, destination);
+      stepper.run(scratch, outer, destination, scratch);
+      return emit_directly(executor, destination, scratch);
+    }
+  }
+
+  const bool direct =
+      !(stepper.kernels_left() == 1 ? is_input : is_read_only_field) && !conflicts(destination, outer);
+  const auto first = buffer_if(stepper.kernels_left() > 1);
+  const auto second = buffer_if(stepper.kernels_left() > 2 || !direct);
+  if (direct) return stepper.run(destination, outer, first, second);
+  stepper.run(second, hole_for(iterate), first, second);
+  emit(executor, destination, fill_hole(outer, second));
+}
+
+}  // namespace plait::detail

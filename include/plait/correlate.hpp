@@ -1,0 +1,66 @@
+// Weighted sums over windows, with the values of scipy.ndimage. The weights are any expression, in either
+// space and of any size; empty ones throw shape_error. The result has the type of an input cell times a
+// weight.
+#pragma once
+
+#include <plait/boundary.hpp>
+#include <plait/detail/plan/correlate.hpp>
+#include <plait/expression.hpp>
+
+namespace plait {
+
+namespace detail {
+
+/// Along an axis with w weights, the one at index w / 2 meets the cell itself. A convolution then runs
+/// backwards.
+template <class Input, class Weights, class Boundary>
+auto make_correlation(const char* name, const Input& input, const Weights& weights, const Boundary& rules,
+                      bool backwards) {
+  constexpr int rank = Input::rank;
+  static_assert(rank > 0 && Weights::rank == rank,
+                "plait: the weights need as many axes as the input; or use correlate1d");
+  using result = promote_t<value_of<Input>, value_of<Weights>>;
+  using sum = compute_t<result>;
+  if (product(weights.shape) == 0) fail<shape_error>(name, "the weights are empty: shape ", weights.shape);
+
+  dims<rank> before{};
+  axis_map<rank, rank> order;
+  for (int k = 0; k < rank; ++k) {
+    const index_t width = weights.shape[k];
+    before[k] = backwards ? (width - 1) / 2 : width / 2;
+    order.start[k] = backwards ? width - 1 : 0;
+    order.walk(k, k, width, backwards ? -1 : 1);
+  }
+  const dims<rank> after = weights.shape - before - splat<rank>(1);
+  auto taps = converted<sum>(remap(weights, order));
+  return converted<result>(make_stencil<sum>(name, weighted_rule<decltype(taps)>{std::move(taps)},
+                                             make_halo<sum>(name, input.shape, before, after, rules),
+                                             converted<sum>(input)));
+}
+
+}  // namespace detail
+
+/// out[i] = the sum over j of weights[j] * e[i + j - w / 2], where w is the weights' shape.
+template <expression E, expression Weights, detail::boundary_spec Boundary = boundary::rule<>>
+auto correlate(const E& e, const Weights& weights, const Boundary& b = boundary::zero) {
+  return expr(detail::make_correlation("correlate", detail::node_of(e), detail::node_of(weights), b, false));
+}
+
+/// out[i] = the sum over j of weights[j] * e[i - j + w / 2], where w is the weights' shape.
+template <expression E, expression Weights, detail::boundary_spec Boundary = boundary::rule<>>
+auto convolve(const E& e, const Weights& weights, const Boundary& b = boundary::zero) {
+  return expr(detail::make_correlation("convolve", detail::node_of(e), detail::node_of(weights), b, true));
+}
+
+/// `correlate` along one axis, with a vector of weights. Throws index_error for a bad axis.
+template <expression E, expression Weights, detail::integer Axis,
+          detail::boundary_spec Boundary = boundary::rule<>>
+auto correlate1d(const E& e, const Weights& weights, Axis axis, const Boundary& b = boundary::zero) {
+  static_assert(Weights::rank == 1, "plait: correlate1d takes a vector of weights");
+  detail::axis_map<E::rank, 1> along{detail::splat<E::rank>(std::int64_t{1})};
+  along.walk(detail::to_axis("correlate1d", axis, E::rank), 0, weights.size());
+  return expr(detail::make_correlation("correlate1d", detail::node_of(e),
+                                       detail::remap(detail::node_of(weights), along), b, false));
+}
+
+}  // namespace plait

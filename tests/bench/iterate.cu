@@ -1,0 +1,87 @@
+// Time stepping. Times are for one step, and each result must equal that of single steps bit for bit.
+
+#include "rules.hpp"
+
+namespace bench {
+namespace {
+
+namespace boundary = plait::boundary;
+
+constexpr int steps = 96;
+
+template <class Array>
+std::function<bool()> equals(const Array& out, const Array& expected) {
+  return [&] { return plait::to_vector(out) == plait::to_vector(expected); };
+}
+
+/// With a shape or boundary of its own, a workload is held against the square array with the zero boundary.
+template <class T, int... Radius, class F, class... Extents>
+void diffuse(F f, boundary::rule<> b, double target, of against, Extents... extents) {
+  using array = plait::array<T, sizeof...(Radius)>;
+  const array a = plait::random_uniform<T>(1, extents...);
+  array out = a;
+  array single = a;
+  for (int step = 0; step < steps; ++step) single = plait::stencil<Radius...>(single, f, b);
+  contest entry{.plait = [&] { out = plait::iterate<Radius...>(a, f, steps, b); },
+                .check = equals(out, single),
+                .steps = steps};
+  if (against == of::limit) {
+    return on_device(entry, {"single step", [&] { single = plait::stencil<Radius...>(a, f, b); }},
+                     copy_of(bytes_of(a, out)), target);
+  }
+  const array square = plait::random_uniform<T>(1, (0 * extents + side)...);
+  array square_out = square;
+  on_device(entry, {"square, zero", [&] { square_out = plait::iterate<Radius...>(square, f, steps); }, steps},
+            copy_of(bytes_of(a, out)), target, against);
+}
+
+void heat(boundary::rule<> b, std::int64_t skew, double target, of against) {
+  const auto rule = [] PLAIT_FN(plait::window<float, 1, 1> u) {
+    return 0.6F * u(0, 0) + 0.1F * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  };
+  diffuse<float, 1, 1>(rule, b, target, against, side - skew, side + skew);
+}
+
+struct heat_1d {
+  PLAIT_FN float operator()(plait::window<float, 1> u) const { return 0.8F * u(0) + 0.1F * (u(-1) + u(1)); }
+};
+
+struct wave_rule {
+  using field = plait::window<float, 1, 1>;
+  PLAIT_FN cuda::std::tuple<float, float> operator()(field u, field old, field speed) const {
+    const float curvature = u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1) - 4 * u(0, 0);
+    return {2 * u(0, 0) - old(0, 0) + speed(0, 0) * curvature, u(0, 0)};
+  }
+};
+
+void wave() {
+  const plait::matrix<float> start = plait::random_uniform<float>(1, side, side);
+  const plait::matrix<float> start_old = start;
+  const plait::matrix<float> speed = plait::random_uniform<float>(2, side, side) / 4;
+  plait::matrix<float> u = start, old = start, single = start, single_old = start;
+  for (int step = 0; step < steps; ++step)
+    tie(single, single_old) = plait::stencil<1, 1>(zip(single, single_old, speed), wave_rule{});
+  const auto fields = zip(start, start_old, speed);
+  on_device({.plait = [&] { tie(u, old) = plait::iterate<1, 1>(fields, wave_rule{}, steps); },
+             .check = equals(u, single),
+             .baseline = {"single step",
+                          [&] { tie(single, single_old) = plait::stencil<1, 1>(fields, wave_rule{}); }},
+             .limit = copy_of(bytes_of(u, old, speed, u)),
+             .steps = steps});
+}
+
+const workloads all{
+    {"heat_step", [] { heat(boundary::zero, 0, 0.20, of::limit); }},
+    {"heat_step_double",
+     [] { diffuse<double, 1, 1>(heat_2d<double>{}, boundary::zero, 0.33, of::limit, side, side); }},
+    {"heat_step_wrap", [] { heat(boundary::wrap, 0, 1.10, of::baseline); }},
+    {"heat_step_mirror", [] { heat(boundary::mirror, 0, 1.10, of::baseline); }},
+    {"heat_step_fixed", [] { heat(boundary::fixed, 0, 1.10, of::baseline); }},
+    {"heat_step_odd", [] { heat(boundary::zero, 1, 1.15, of::baseline); }},
+    {"heat_step_1d", [] { diffuse<float, 1>(heat_1d{}, boundary::zero, 0, of::limit, n); }},
+    {"heat_step_3d", [] { diffuse<float, 1, 1, 1>(heat_3d{}, boundary::zero, 0, of::limit, 512, 512, 512); }},
+    {"wave_step", wave},
+};
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,155 @@
+#include "testing.hpp"
+
+namespace test {
+namespace {
+
+namespace boundary = plait::boundary;
+
+/// A rule that stays in range for ever, and in which a wrong neighbour, place or step shows.
+template <int... Radius>
+struct scramble {
+  PLAIT_FN int operator()(plait::window<int, Radius...> u) const {
+    const int when_and_where = static_cast<int>(u.step() + u.index(0) + 2 * u.index(-1));
+    return (u((Radius * 0)...) + 2 * u(-Radius...) + 5 * u(Radius...) + 7 * u((-Radius / 2)...) +
+            when_and_where) %
+           101;
+  }
+
+  static dense expected(dense cells, int steps, const axis_rules& rules) {
+    for (int step = 0; step < steps; ++step) {
+      cells =
+          naive_stencil(cells, {Radius...}, {Radius...}, rules, [&](const neighbours& u, const index& at) {
+            const auto when_and_where = static_cast<double>(step + at.front() + 2 * at.back());
+            return std::fmod(u({(Radius * 0)...}) + 2 * u({-Radius...}) + 5 * u({Radius...}) +
+                                 7 * u({(-Radius / 2)...}) + when_and_where,
+                             101);
+          });
+    }
+    return cells;
+  }
+};
+
+/// The first round has inner tiles as well as edges.
+template <int... Radius>
+void check_scramble(int rounds, const index& large, const index& most, int most_steps) {
+  constexpr int rank = sizeof...(Radius);
+  dice rng(70 + rounds);
+  for (int round = 0; round < rounds; ++round) {
+    const axis_rules rules = rng.rules(rank, true);
+    const int steps = round == 0 ? 5 : static_cast<int>(rng.between(0, most_steps));
+    CAPTURE(round);
+    scattered<int, rank> in(rng, round == 0 ? large : rng.shape(most)), out(rng, in.data.shape);
+    auto& destination = round % 2 == 0 ? out : in;
+    destination.view() =
+        plait::iterate<Radius...>(in.view(), scramble<Radius...>{}, steps, boundary_for<rank>(rules));
+    CHECK(destination.now() == scramble<Radius...>::expected(in.data, steps, rules));
+  }
+}
+
+TEST_CASE("1-D steps are right for any count and boundary, also in place") {
+  check_scramble<2>(30, {5000}, {2200}, 150);
+}
+
+TEST_CASE("2-D steps are right for any count and boundary, also in place") {
+  check_scramble<1, 1>(30, {270, 290}, {140, 150}, 45);
+  check_scramble<3, 2>(12, {230, 250}, {100, 130}, 25);
+}
+
+TEST_CASE("3-D steps are right for any count and boundary, also in place") {
+  check_scramble<1, 1, 1>(14, {28, 60, 60}, {20, 36, 36}, 9);
+}
+
+TEST_CASE("a radius too large for several steps in a kernel works one step at a time") {
+  check_scramble<40>(8, {5000}, {300}, 5);
+}
+
+struct leapfrog {
+  using real = plait::window<float, 1, 1>;
+  PLAIT_FN cuda::std::tuple<float, float> operator()(real u, real old,
+                                                     plait::window<std::uint8_t, 1, 1> medium) const {
+    const float sum = u(-1, 0) + 2 * u(0, 1) + old(1, -1) + static_cast<float>(medium(-1, 1));
+    return {static_cast<float>(static_cast<int>(sum) % 50), u(0, 0)};
+  }
+};
+
+TEST_CASE("several fields evolve beside a read-only one") {
+  dice rng(71);
+  for (int round = 0; round < 10; ++round) {
+    const index shape = round == 0 ? index{90, 270} : rng.shape({70, 140});
+    const axis_rules rules = rng.rules(2, true);
+    const int steps = static_cast<int>(rng.between(1, 14));
+    scattered<float, 2> u(rng, shape), old(rng, shape);
+    scattered<std::uint8_t, 2> medium(rng, shape);
+    const auto e = plait::iterate<1, 1>(zip(u.view(), old.view(), medium.view()), leapfrog{}, steps,
+                                        boundary_for<2>(rules));
+    CHECK(explain(zip(u.view(), old.view()), e).temporary_bytes() == 2 * 4 * size_of(shape));
+    tie(u.view(), old.view()) = e;
+
+    const auto shifted = [&](const dense& field, const index& offset) {
+      return naive_stencil(field, {1, 1}, {1, 1}, rules,
+                           [&](const neighbours& v, const index& /*at*/) { return v(offset); });
+    };
+    const dense zeros = tabulate(shape, [](const index& /*at*/) { return 0; });
+    const dense moves = naive_stencil(zeros, {1, 1}, {1, 1}, rules,
+                                      [](const neighbours& /*v*/, const index& /*at*/) { return 1; });
+    dense now = u.data;
+    dense before = old.data;
+    for (int step = 0; step < steps; ++step) {
+      const std::array terms{shifted(now, {-1, 0}), shifted(now, {0, 1}), shifted(before, {1, -1}),
+                             shifted(medium.data, {-1, 1})};
+      before = tabulate(shape, [&](const index& at) { return moves[at] == 1 ? now[at] : before[at]; });
+      now = tabulate(shape, [&](const index& at) {
+        return moves[at] == 1 ? std::fmod(terms[0][at] + 2 * terms[1][at] + terms[2][at] + terms[3][at], 50)
+                              : now[at];
+      });
+    }
+    CHECK(u.now() == now);
+    CHECK(old.now() == before);
+  }
+}
+
+#ifndef PLAIT_TEST_EMULATED
+
+struct heat {
+  PLAIT_FN float operator()(plait::window<float, 1, 1> u) const {
+    return 0.6F * u(0, 0) + 0.1F * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  }
+};
+
+TEST_CASE("the result has the very bits of single steps") {
+  matrix<float> single = plait::random_uniform<float>(1, 400, 390);
+  const matrix<float> at_once = plait::iterate<1, 1>(single, heat{}, 31, boundary::reflect);
+  for (int step = 0; step < 31; ++step) single = plait::stencil<1, 1>(single, heat{}, boundary::reflect);
+  CHECK(values_of(at_once) == values_of(single));
+}
+
+struct add_left {
+  PLAIT_FN int operator()(plait::window<int, 50> u, plait::window<int, 50> source) const {
+    return u(-1) + source(0);
+  }
+};
+
+TEST_CASE("the destination may also be a read-only field, or be read by the expression around") {
+  const vector<int> u{1, 0, 0, 0};
+  vector<int> v{0, 10, 100, 1000};
+  const auto after = [&](int steps) { return plait::iterate<50>(zip(u, v), add_left{}, steps); };
+  CHECK(explain(v, after(9)).temporary_bytes() == 2 * 16);
+  v = after(3);
+  CHECK(values_of(v) == list({0, 10, 110, 1111}));
+  vector<int> w{1, 2, 3, 4};
+  w = w + after(3);
+  CHECK(values_of(w) == list({1, 12, 123, 1236}));
+}
+
+TEST_CASE("a negative count or a shrinking boundary throws") {
+  const matrix<float> u{{1}};
+  CHECK_THROWS_WITH_AS((plait::iterate<1, 1>(u, heat{}, -2)), "plait::iterate: the step count -2 is negative",
+                       plait::value_error);
+  CHECK_THROWS_AS((plait::iterate<1, 1>(u, heat{}, 2, boundary::per_axis(boundary::wrap, boundary::valid))),
+                  plait::value_error);
+}
+
+#endif
+
+}  // namespace
+}  // namespace test
