@@ -39,6 +39,13 @@ TEST_CASE("3-D weights work too") {
   for (int round = 0; round < 5; ++round) check_correlate<float, 3>(rng, rng.shape({4, 4, 5}), {23, 21, 19});
 }
 
+TEST_CASE("weights of extent 1 keep interleaved channels apart") {
+  dice rng(65);
+  for (int channels = 1; channels < 10; ++channels) {
+    check_correlate<float, 3>(rng, {rng.between(1, 40), rng.between(1, 150), channels}, rng.shape({4, 5, 1}));
+  }
+}
+
 TEST_CASE("weights may live in the other space, however many they are") {
   dice rng(63);
   for (const int width : {1, 4, 512, 513}) {

@@ -5,7 +5,7 @@
 namespace test {
 namespace {
 
-constexpr std::int64_t n = (std::int64_t{1} << 32) + 1001;
+constexpr std::int64_t huge_size = (std::int64_t{1} << 32) + 1001;
 
 /// Its period is prime, so an index that lost its high bits gives another value.
 struct pattern {
@@ -31,16 +31,20 @@ void check_stretches(const T* data, std::int64_t size, const std::function<doubl
   }
 }
 
-int cell(std::int64_t i) { return i >= 0 && i < n ? static_cast<int>(i % 251) : 0; }
+int pattern_at(std::int64_t i) { return i >= 0 && i < huge_size ? static_cast<int>(i % 251) : 0; }
 
 TEST_CASE("arithmetic and stencils are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
-  const vector<std::uint8_t> a = plait::generate(pattern{}, n);
+  const vector<std::uint8_t> a = plait::generate(pattern{}, huge_size);
   vector<std::uint8_t> out = a + flip(a, 0);
-  check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i) + cell(n - 1 - i)) % 256; });
+  check_stretches(out.data(), huge_size,
+                  [](std::int64_t i) { return (pattern_at(i) + pattern_at(huge_size - 1 - i)) % 256; });
   out = plait::stencil<2>(a, ends_of_window{});
-  check_stretches(out.data(), n, [](std::int64_t i) { return cell(i - 2) ^ cell(i + 2); });
+  check_stretches(out.data(), huge_size,
+                  [](std::int64_t i) { return pattern_at(i - 2) ^ pattern_at(i + 2); });
   out = plait::cast<std::uint8_t>(box_sum(a, 1));
-  check_stretches(out.data(), n, [](std::int64_t i) { return (cell(i - 1) + cell(i) + cell(i + 1)) % 256; });
+  check_stretches(out.data(), huge_size, [](std::int64_t i) {
+    return (pattern_at(i - 1) + pattern_at(i) + pattern_at(i + 1)) % 256;
+  });
 }
 
 TEST_CASE("kron and broadcasts are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
@@ -52,7 +56,8 @@ TEST_CASE("kron and broadcasts are right past 2^32 elements" * doctest::skip(gpu
   check_stretches(out.data(), out.size(), [&](std::int64_t position) {
     const std::int64_t i = position / columns;
     const std::int64_t j = position % columns;
-    return (cell(i / 257 * 263 + j / 255) * cell(1 + i % 257 * 255 + j % 255) + cell(j)) % 256;
+    return (pattern_at(i / 257 * 263 + j / 255) * pattern_at(1 + i % 257 * 255 + j % 255) + pattern_at(j)) %
+           256;
   });
 }
 

@@ -42,14 +42,14 @@ void check_shape_operations(const E& e) {
         tabulate({2, 40, 5}, [](const index& at) { return 200 + at[1]; }));
 }
 
-struct digits {
+struct place_digits {
   PLAIT_FN int operator()(std::int64_t i, std::int64_t j, std::int64_t k) const {
     return static_cast<int>(1000 * i + 100 * j + k);
   }
 };
 
 TEST_CASE("shape operations apply alike to arrays and to lazy expressions") {
-  const auto lazy = plait::generate(digits{}, 2, 3, 40);
+  const auto lazy = plait::generate(place_digits{}, 2, 3, 40);
   check_shape_operations(lazy + 0);
   check_shape_operations(array<int, 3>(lazy));
 }

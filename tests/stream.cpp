@@ -7,13 +7,13 @@ namespace {
 
 using plait::stream_guard;
 
-constexpr int n = 1 << 16;
+constexpr int stream_cells = 1 << 16;
 
-dense filled(double value) { return {{n}, std::vector<double>(n, value)}; }
+dense filled(double value) { return {{stream_cells}, std::vector<double>(stream_cells, value)}; }
 
 /// Runs each kernel that these tests use, because loading one for the first time waits for the whole GPU.
 void warm_up() {
-  vector<int> a = plait::full(1, n);
+  vector<int> a = plait::full(1, stream_cells);
   a = a * 2;
   a += 1;
   stall();
@@ -39,7 +39,7 @@ TEST_CASE("assignment does not wait for the GPU") {
   warm_up();
   const own_stream stream;
   const stream_guard guard{stream};
-  vector<int> a = plait::full(1, n);
+  vector<int> a = plait::full(1, stream_cells);
   stall();
   a = a * 2;
   CHECK(cudaStreamQuery(stream) == cudaErrorNotReady);
@@ -48,8 +48,8 @@ TEST_CASE("assignment does not wait for the GPU") {
 
 TEST_CASE("reads wait for the last write, and writes for all reads, even on streams that are gone") {
   warm_up();
-  vector<int> a = plait::full(1, n);
-  vector<int> b = plait::full(0, n);
+  vector<int> a = plait::full(1, stream_cells);
+  vector<int> b = plait::full(0, stream_cells);
   {
     const own_stream stream;
     const stream_guard guard{stream};
@@ -63,13 +63,13 @@ TEST_CASE("reads wait for the last write, and writes for all reads, even on stre
     stall();
     b += a;
   }
-  a = plait::full(100, n);
+  a = plait::full(100, stream_cells);
   CHECK(values_of(b) == filled(6));
 }
 
 TEST_CASE("readers on different streams do not wait for each other") {
   warm_up();
-  const vector<int> a = plait::full(1, n);
+  const vector<int> a = plait::full(1, stream_cells);
   vector<int> slow_result = a;
   vector<int> quick_result = a;
   plait::synchronize();
@@ -88,20 +88,20 @@ TEST_CASE("readers on different streams do not wait for each other") {
 TEST_CASE("an array that is freed while another stream reads it is not reused too early") {
   warm_up();
   const own_stream reader;
-  vector<int> result = plait::full(0, n);
+  vector<int> result = plait::full(0, stream_cells);
   {
-    const vector<int> doomed = plait::full(3, n);
+    const vector<int> doomed = plait::full(3, stream_cells);
     const stream_guard guard{reader};
     stall();
     result = doomed * 2;
   }
   std::vector<vector<int>> newcomers(8);
-  for (auto& array : newcomers) array = plait::full(-1, n);
+  for (auto& array : newcomers) array = plait::full(-1, stream_cells);
   CHECK(values_of(result) == filled(6));
 }
 
 TEST_CASE("several host threads share an input, each on its own stream") {
-  const vector<int> shared = plait::full(1, n);
+  const vector<int> shared = plait::full(1, stream_cells);
   std::vector<vector<int>> results(6);
   std::vector<std::thread> threads;
   for (int k = 0; k < 6; ++k) {

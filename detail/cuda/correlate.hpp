@@ -29,8 +29,8 @@ __device__ __forceinline__ vec<packet<T, Width>, 2> load_span(const T* cells) {
   return {load_aligned<Width>(cells), Last > 1 ? load_aligned<Width>(cells + Width) : packet<T, Width>{}};
 }
 
-template <int First, int Last, class T, int Width>
-__device__ __forceinline__ void add_taps(packet<T, Width>& sums, const packet<T, Width>& weights,
+template <int First, int Last, class T, int Width, int Taps>
+__device__ __forceinline__ void add_taps(packet<T, Width>& sums, const packet<T, Taps>& weights,
                                          const vec<packet<T, Width>, 2>& span) {
   PLAIT_UNROLL
   for (int tap = First; tap < Last; ++tap) {
@@ -69,7 +69,10 @@ __device__ __forceinline__ void add_column(row_sums<T, Width>& sums, const windo
     for (int turn = 0; turn < rows; ++turn, cells += plane.cell_pitch, weights += plane.weight_pitch) {
       if (turn > 0 && turn >= left) return;
       ring[(turn + rows - 1) % rows] = load_span<Last, Width>(cells);
-      const auto group = load_aligned<Width>(weights);
+      const auto whole = load_aligned<Width>(weights);
+      packet<T, greater_of(Last, Width)> group;
+      PLAIT_UNROLL
+      for (int tap = First; tap < Last; ++tap) group[tap] = tap < Width ? whole[tap] : weights[tap];
       PLAIT_UNROLL
       for (int row = 0; row < rows; ++row) add_taps<First, Last>(sums[row], group, ring[(turn + row) % rows]);
     }
@@ -107,9 +110,12 @@ __device__ __forceinline__ void add_plane(row_sums<T, Width>& sums, const window
   if (plane.height == 1) {
     if (whole_first < whole_last) add_groups(sums, plane, whole_first, whole_last);
   } else {
+    // A single last tap needs only cells that the group before it has loaded, and joins that.
+    const int joined = last == whole_last + 1 && whole_first < whole_last ? whole_last - Width : whole_last;
     PLAIT_NO_UNROLL
-    for (int column = whole_first; column < whole_last; column += Width)
+    for (int column = whole_first; column < joined; column += Width)
       add_column<0, Width>(sums, plane, column);
+    if (joined < whole_last) return add_column<0, Width + 1>(sums, plane, joined);
   }
   ((last - whole_last == K + 1 ? add_column<0, K + 1>(sums, plane, whole_last) : void()), ...);
 }
@@ -270,7 +276,7 @@ void run_kernel(Space space, const Destination& destination, const Outer& outer,
                                    vec_cast<int>(row_major_strides(piece)),
                                    cover(taps, piece),
                                    {padding, taps, vec_cast<int>(piece)}};
-  // A loop over pieces would cost the usual, small window a third of its speed in registers alone.
+  // A window in one piece is loaded once for all of a thread's items, and needs no loop over pieces.
   launch(space,
          window.counts == one ? correlate_kernel<T, false, decltype(ends), decltype(weights), width, rank>
                               : correlate_kernel<T, true, decltype(ends), decltype(weights), width, rank>,

@@ -7,8 +7,9 @@
 //     by one radius a step; only |    +--------------+    |    what it never reaches is stored.
 //     +------------------------+
 //
-// All tiles take the same steps. Cells beyond a wrapping edge evolve rightly by themselves; at any other
-// edge, the band of cells that the boundary rule governs is put right after each step, in shared memory.
+// All tiles take the same steps. Cells beyond a wrapping edge evolve rightly by themselves. At any other edge
+// the cells pass through shared memory after each step, where those that a boundary rule governs are not
+// overwritten.
 #pragma once
 
 #include <plait/detail/cuda/burst_layout.hpp>
@@ -51,6 +52,25 @@ class burst_cells<Layout, In, State, std::integer_sequence<int, K...>> {
       for (int k = 0; k < rank - 1; ++k)
         wanted |= at[k] < Layout::radius()[k] || at[k] >= Layout::item()[k] - Layout::radius()[k];
       if (wanted) (store_packet<K>(first), ...);
+    }
+  }
+
+  /// Writes the evolving cells that lie in `live`. Shared memory keeps the values that the others were loaded
+  /// with.
+  __device__ __forceinline__ void publish_within(const cell_range<rank>& live) const {
+    PLAIT_UNROLL
+    for (int first = 0; first < count; first += width) {
+      const index cell = corner_ + position_in(Layout::item(), first);
+      if (live.holds(cell, item_extents<rank, 1, width>())) {
+        (store_packet<K>(first), ...);
+        continue;
+      }
+      PLAIT_UNROLL
+      for (int lane = 0; lane < width; ++lane) {
+        const packet<State, 1> value{convert<State>(cells_[first + lane])};
+        if (live.holds(along_row(cell, lane)))
+          store_fields(tile_, own_offset(first) + lane, value, field_indices<State>{});
+      }
     }
   }
 
@@ -175,30 +195,33 @@ PLAIT_INLINE cell_range<Rank> live_cells(const Ends& ends, const dims<Rank>& ori
   return live;
 }
 
-/// Gives the cells within a radius of the live ones the values that the boundary rules say.
-/// Inlined, its loop invariants would take the registers that the steps need.
-template <class Layout, class In, class State, class Ends, int Rank>
-__device__ __attribute__((noinline)) void restore_band(const Ends& ends,
-                                                       const tiling<Layout::width, Rank>& tiles, int block) {
-  const dims<Rank> origin = tiles.origin_of(block) - tiles.before;
+/// Whether the cells beyond this edge are images of cells that change, and must be copied afresh after each
+/// step.
+PLAIT_INLINE bool has_images(edge rule) { return folds(rule) && rule != edge::wrap; }
+
+/// Renews the images within a radius of the `live` cells. Inlined, its loop invariants would take the
+/// registers that the steps need.
+template <class Layout, class In, class State, int Rank>
+__device__ __attribute__((noinline)) void copy_images(vec<edge, Rank> edges, cell_range<Rank> live) {
   const pointers_to<In> tile = carve<In>(shared_memory(), product(Layout::tile()));
-  const cell_range<Rank> live = live_cells<Layout>(ends, origin);
-  const cell_range<Rank> band(vec_cast<index_t>(live.first - Layout::radius()),
-                              vec_cast<index_t>(live.last + Layout::radius()), Layout::tile());
+  cell_range<Rank> band(Layout::tile());
+  PLAIT_UNROLL
+  for (int k = 0; k < Rank; ++k) {
+    live.first[k] = has_images(edges[k]) ? live.first[k] : 0;
+    live.last[k] = has_images(edges[k]) ? live.last[k] : Layout::tile()[k];
+    band.first[k] = greater_of(live.first[k] - Layout::radius()[k], 0);
+    band.last[k] = lesser(live.last[k] + Layout::radius()[k], Layout::tile()[k]);
+  }
   for_each_between<product(Layout::grid())>(band, live, [&](const cell_index<Rank>& cell) {
     constexpr auto pitches = row_major_strides(Layout::tile());
-    const auto& reach = ends.input.reach;
     cell_index<Rank> image = cell;
-    bool never_changes = false;
     PLAIT_UNROLL
     for (int k = 0; k < Rank; ++k) {
       if (cell[k] >= live.first[k] && cell[k] < live.last[k]) continue;
-      never_changes |= !folds(reach.edges[k]);
-      image[k] = static_cast<int>(fold(reach.edges[k], origin[k] + cell[k], reach.shape[k]) - origin[k]);
+      // The tile may cut the array short, but only further from this edge than any of these images.
+      image[k] = live.first[k] + fold(edges[k], cell[k] - live.first[k], live.last[k] - live.first[k]);
     }
-    const auto value =
-        never_changes ? packet<State, 1>{convert<State>(ends.input.cell(origin + cell))}
-                      : load_fields<State, 1>(tile, inner_product(image, pitches), field_indices<State>{});
+    const auto value = load_fields<State, 1>(tile, inner_product(image, pitches), field_indices<State>{});
     store_fields(tile, inner_product(cell, pitches), value, field_indices<State>{});
   });
 }
@@ -223,6 +246,7 @@ struct burst_args {
   Rule rule;
   int steps;
   unsigned last_tiles;
+  bool has_images;
   tiling<Width, Rule::rank> tiles;
 };
 
@@ -249,7 +273,8 @@ __global__ void __launch_bounds__(product(Layout::grid()),
     ++rule.step;
     __syncthreads();
   };
-  if (live_cells<Layout>(args.ends, origin).holds({}, Layout::tile())) {
+  const cell_range<rank> live = live_cells<Layout>(args.ends, origin);
+  if (live.holds({}, Layout::tile())) {
     // After two steps each cell can be back in the register that it started in.
     PLAIT_UNROLL_TWICE
     for (int left = args.steps; left > 0; --left) {
@@ -263,10 +288,12 @@ __global__ void __launch_bounds__(product(Layout::grid()),
     PLAIT_NO_UNROLL
     for (int left = args.steps; left > 0; --left) {
       step();
-      cells.publish(true);
+      cells.publish_within(live);
       __syncthreads();
-      restore_band<Layout, In, State>(args.ends, tiles, block);
-      __syncthreads();
+      if (args.has_images) {
+        copy_images<Layout, In, State>(args.ends.input.reach.edges, live);
+        __syncthreads();
+      }
       cells.template load<field_count<State>>();
     }
   }
@@ -302,7 +329,8 @@ void run_kernel(Space space, const Destination& destination, const Outer& outer,
   launch(space, burst_kernel<value_of<Burst>, in, decltype(ends), decltype(rule)>, tiles.blocks,
          product(layout::grid()), shared_bytes_for<in>(tiles.cells()),
          {ends, rule, steps,
-          static_cast<unsigned>(tiles.blocks / ceil_div<index_t>(burst.shape[0], tiles.outputs[0])), tiles});
+          static_cast<unsigned>(tiles.blocks / ceil_div<index_t>(burst.shape[0], tiles.outputs[0])),
+          std::ranges::any_of(burst.op.reach.edges, has_images), tiles});
 }
 
 }  // namespace plait::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/expr/correlate.hpp>
+#include <plait/detail/plan/channels.hpp>
 #include <plait/detail/plan/transfer.hpp>
 
 namespace plait::detail {
@@ -31,7 +32,8 @@ auto weights_for(Executor& executor, const Weights& weights) {
               carried.values.begin(), weights.shape, row_major_strides(weights.shape), {}},
           weights);
     }
-    return make_node<T>(carried, weights.shape, uploaded);
+    // Under a map, the type stays the same if the axes are rotated later, and one kernel serves both.
+    return remap(make_node<T>(carried, weights.shape, uploaded), box_map({}, weights.shape));
   }
 }
 
@@ -41,9 +43,9 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
   const auto& op = weighted.op;
   auto weights = weights_for(executor, op.rule.weights);
   auto input = without_stages(executor, std::get<0>(weighted.children));
-  emit(executor, destination, outer,
-       make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.reach, std::move(input),
-                                        std::move(weights)));
+  emit_stencil(executor, destination, outer,
+               make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.reach, std::move(input),
+                                                std::move(weights)));
 }
 
 }  // namespace plait::detail

@@ -5,7 +5,7 @@
 #include <plait/detail/expr/arithmetic.hpp>
 #include <plait/detail/expr/stencil.hpp>
 #include <plait/detail/expr/wide_window.hpp>
-#include <plait/detail/plan/schedule.hpp>
+#include <plait/detail/plan/channels.hpp>
 
 namespace plait::detail {
 
@@ -18,7 +18,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
       product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) * field_bytes<in>;
   const auto plain = with_plain_operands(executor, stencil);
   if constexpr (!gpu_space<typename Executor::space> || least_tile <= tuning::tile_bytes) {
-    emit(executor, destination, outer, plain);
+    emit_stencil(executor, destination, outer, plain);
   } else {
     const auto& reach = plain.op.reach;
     const auto padded = evaluate_to_temporary(executor, make_padded(std::get<0>(plain.children), reach),
@@ -97,7 +97,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
       return emit(executor, destination, fill_hole(outer, sums));
     }
   }
-  emit(executor, destination, outer, plain);
+  emit_stencil(executor, destination, outer, plain);
 }
 
 }  // namespace plait::detail
