@@ -44,8 +44,8 @@ inline void write_bmp(const std::string& path, const plait::matrix<float>& field
                       plait::map(palette{}, expand_dims(field, 2), plait::iota<int>(3)))));
 }
 
-/// Calls `advance(done, count)` until `steps` are done, showing progress once that takes a while, and prints
-/// the rate.
+/// Calls `advance(done, count)` until `steps` are done, showing progress once that takes a while,
+/// and prints the rate.
 template <class Advance>
 void run_steps(std::int64_t cells, std::int64_t steps, const Advance& advance) {
   double elapsed = 0;

@@ -73,8 +73,8 @@ double seconds(const Work& work, std::int64_t runs = 1) {
          static_cast<double>(runs);
 }
 
-/// Runs a sample whose body says whether its result was right. The status is 1 if not, and 2 for a bad
-/// argument.
+/// Runs a sample whose body says whether its result was right.
+/// The status is 1 if not, and 2 for a bad argument.
 inline int run(int argc, char** argv, const char* usage, bool (*body)(arguments&)) {
   try {
     arguments args(argv + 1, argv + argc);

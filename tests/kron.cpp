@@ -68,9 +68,9 @@ TEST_CASE("a factor may be the destination") {
 
 TEST_CASE("an empty factor gives an empty product") {
   const matrix<float> a{{1, 2}, {3, 4}};
-  const auto none = matrix<float>::uninitialized(3, 0);
-  CHECK(values_of(kron(a, none)) == dense{{6, 0}, {}});
-  CHECK(values_of(kron(none, a)) == dense{{6, 0}, {}});
+  const auto hollow = matrix<float>::uninitialized(3, 0);
+  CHECK(values_of(kron(a, hollow)) == dense{{6, 0}, {}});
+  CHECK(values_of(kron(hollow, a)) == dense{{6, 0}, {}});
 }
 
 TEST_CASE("a product whose size overflows throws") {

@@ -48,8 +48,8 @@ PLAIT_INLINE void store_aligned(T* address, const packet<T, Width>& values) {
   *reinterpret_cast<bits_of<T, Width>*>(address) = copy_bits<bits_of<T, Width>>(values);
 }
 
-/// A store to global memory that is first to leave the cache, so that it does not push out operands read many
-/// times.
+/// A store to global memory that is first to leave the cache,
+/// so that it does not push out operands read many times.
 template <int Width, class T>
 PLAIT_INLINE void store_streaming(T* address, const packet<T, Width>& values) {
 #ifdef __CUDA_ARCH__

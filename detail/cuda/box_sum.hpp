@@ -2,15 +2,15 @@
 // a huge value spoils only the windows that hold it.
 //
 // Along each leading axis the tile is summed in place. Along the row, the windows of a packet's lanes differ
-// only at their ends, and the packets between come from a pyramid of partial sums, so the work grows as
-// log(radius):
+// only at their ends, and the packets between come from a pyramid of partial sums,
+// so the work grows as log(radius):
 //
 //     . . l l | l l l l | m m m m | m m m m | m m m m | r r r r | r r . .
 //       lane by lane    |   whole packets, from the pyramid     | lane by lane
 //
 // A row's window may be longer than shared memory. Then the tile holds only the two stretches where the
-// windows begin and end, and the block adds up the gap between them, which is in every window, straight from
-// the input.
+// windows begin and end, and the block adds up the gap between them, which is in every window,
+// straight from the input.
 #pragma once
 
 #include <plait/detail/cuda/tile_load.hpp>
@@ -19,8 +19,8 @@
 
 namespace plait::detail {
 
-/// Level 0 has a sum for each packet of the tile, and each further level one for `fan` sums of the level
-/// below.
+/// Level 0 has a sum for each packet of the tile,
+/// and each further level one for `fan` sums of the level below.
 template <class T>
 struct pyramid {
   static constexpr int fan = 16;
@@ -136,8 +136,8 @@ __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, i
   }
 }
 
-/// The sum of the input's cells [first, last) in the row of `at`, for every thread. `scratch` has a cell for
-/// each.
+/// The sum of the input's cells [first, last) in the row of `at`, for every thread.
+/// `scratch` has a cell for each.
 template <int Width, class Reader, class T, int Rank>
 __device__ __forceinline__ T sum_gap(const extended_reader<Reader, T, Rank>& input, dims<Rank> at,
                                      index_t first, index_t last, T* scratch) {

@@ -52,8 +52,8 @@ struct burst_layout {
     return cells;
   }
 
-  /// Whether two steps leave at least half of each side, and a thread's neighbours in a row are one lane
-  /// away.
+  /// Whether two steps leave at least half of each side,
+  /// and a thread's neighbours in a row are one lane away.
   static constexpr bool possible() {
     bool fits = rank <= 3 && cells_per_thread >= 2 * width && radius().back() <= item().back();
     for (int k = 0; k < rank; ++k) fits = fits && 4 * margin(2)[k] <= tile()[k];

@@ -99,8 +99,8 @@ __device__ __forceinline__ void add_groups(row_sums<T, Width>& sums, const windo
   }
 }
 
-/// Adds taps [first, last) of each row. The range ends in a later group than it begins in, or begins with its
-/// group.
+/// Adds taps [first, last) of each row.
+/// The range ends in a later group than it begins in, or begins with its group.
 template <class T, int Width, int... K>
 __device__ __forceinline__ void add_plane(row_sums<T, Width>& sums, const window_plane<T>& plane, int first,
                                           int last, std::integer_sequence<int, K...> /*partial groups*/) {
@@ -120,8 +120,8 @@ __device__ __forceinline__ void add_plane(row_sums<T, Width>& sums, const window
   ((last - whole_last == K + 1 ? add_column<0, K + 1>(sums, plane, whole_last) : void()), ...);
 }
 
-/// A window, cut into pieces that fit shared memory. Its rows are padded in front to begin with a whole
-/// packet.
+/// A window, cut into pieces that fit shared memory.
+/// Its rows are padded in front to begin with a whole packet.
 template <int Rank>
 struct window_pieces {
   dims<Rank> front;  // cells before an output's own, with the padding
@@ -146,8 +146,8 @@ struct correlate_args {
   window_pieces<Rank> window;
 };
 
-/// Puts the piece of the window at `corner` in shared memory, and the cells under it for the tile at
-/// `origin`.
+/// Puts the piece of the window at `corner` in shared memory,
+/// and the cells under it for the tile at `origin`.
 template <class T, class Args, int Rank>
 __device__ __forceinline__ void load_piece(const Args& args, const dims<Rank>& origin,
                                            const dims<Rank>& corner, const cell_range<Rank>& taps, T* tile) {
@@ -189,7 +189,7 @@ __device__ __forceinline__ void add_piece(row_sums<T, Width>& sums, const Args& 
 }
 
 template <class T, bool InPieces, class Ends, class Weights, int Width, int Rank>
-__global__ void __launch_bounds__(tuning::tile_threads, InPieces ? 1 : tuning::tile_blocks)
+__global__ void __launch_bounds__(tuning::tile_threads, InPieces ? 1 : tuning::correlate_blocks)
     correlate_kernel(const __grid_constant__ correlate_args<Ends, Weights, Width, Rank> args) {
   const auto& tiles = args.tiles;
   const auto& window = args.window;

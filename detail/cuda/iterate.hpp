@@ -1,15 +1,18 @@
 // The kernel that takes several steps for one trip through memory.
 //
-//     +------------------------+    A block loads a tile and keeps it in registers, a column of packets a
-//     thread. |  margin: steps x radius|    At each step a thread gets its neighbours along the row by
-//     shuffle, and those |    +--------------+    |    above and below through shared memory. Cells near the
-//     tile's border have no |    |   outputs    |    |    true neighbours, so the wrong region grows inwards
-//     by one radius a step; only |    +--------------+    |    what it never reaches is stored.
-//     +------------------------+
+//     +-------------------------+
+//     | margin: steps x radius  |    A block loads a tile and keeps it in registers, a column of
+//     |    +---------------+    |    packets a thread. At each step a thread gets its neighbours
+//     |    |    outputs    |    |    along the row by shuffle, and those above and below through
+//     |    +---------------+    |    shared memory.
+//     +-------------------------+
+//
+// Cells near the tile's border have no true neighbours, so a wrong region grows inwards by one radius a step.
+// Only what it never reaches is stored.
 //
 // All tiles take the same steps. Cells beyond a wrapping edge evolve rightly by themselves. At any other edge
-// the cells pass through shared memory after each step, where those that a boundary rule governs are not
-// overwritten.
+// the cells pass through shared memory after each step,
+// where those that a boundary rule governs are not overwritten.
 #pragma once
 
 #include <plait/detail/cuda/burst_layout.hpp>
@@ -55,8 +58,8 @@ class burst_cells<Layout, In, State, std::integer_sequence<int, K...>> {
     }
   }
 
-  /// Writes the evolving cells that lie in `live`. Shared memory keeps the values that the others were loaded
-  /// with.
+  /// Writes the evolving cells that lie in `live`.
+  /// Shared memory keeps the values that the others were loaded with.
   __device__ __forceinline__ void publish_within(const cell_range<rank>& live) const {
     PLAIT_UNROLL
     for (int first = 0; first < count; first += width) {
@@ -195,8 +198,8 @@ PLAIT_INLINE cell_range<Rank> live_cells(const Ends& ends, const dims<Rank>& ori
   return live;
 }
 
-/// Whether the cells beyond this edge are images of cells that change, and must be copied afresh after each
-/// step.
+/// Whether the cells beyond this edge are images of cells that change,
+/// and must be copied afresh after each step.
 PLAIT_INLINE bool has_images(edge rule) { return folds(rule) && rule != edge::wrap; }
 
 /// Renews the images within a radius of the `live` cells. Inlined, its loop invariants would take the

@@ -30,8 +30,8 @@ void launch(device /*space*/, void (*kernel)(Args), index_t blocks, int threads,
             const Args& args) {
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
-  // Each GPU that plait runs on grants 64 KiB when asked. One fixed figure keeps threads from undoing each
-  // other.
+  // Each GPU that plait runs on grants 64 KiB when asked.
+  // One fixed figure keeps threads from undoing each other.
   if (shared_bytes > 48 * 1024) {
     check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024), "evaluate");
   }

@@ -6,8 +6,8 @@
 // The packets are laid so that the destination's are aligned. One that lies within a row (1, 3) is read
 // whole. One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time.
 //
-// thrust::for_each_n moves the data just as fast, but takes longer to launch and compiles the expression four
-// times.
+// thrust::for_each_n moves the data just as fast,
+// but takes longer to launch and compiles the expression four times.
 #pragma once
 
 #include <plait/detail/core/divider.hpp>

@@ -1,9 +1,11 @@
 // The kernel for a user's function of a window.
 //
-//     h h h h h h     After the tile is loaded, a thread copies a patch of it into registers: its item of
-//     h o o o o h     outputs (o) and their halo (h). The windows point into that patch, so each offset in
-//     the h o o o o h     user's function becomes a register, and cells that it never names are never read.
-//     h h h h h h     A window too large for that points into shared memory, with one output an item.
+//     h h h h h h     After the tile is loaded, a thread copies a patch of it into registers: its item
+//     h o o o o h     of outputs (o) and their halo (h). The windows point into that patch, so each
+//     h o o o o h     offset in the user's function becomes a register, and cells that it never names
+//     h h h h h h     are never read.
+//
+// A window too large for that points into shared memory, with one output an item.
 #pragma once
 
 #include <plait/detail/cuda/tile_load.hpp>
@@ -62,8 +64,8 @@ __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fie
     PLAIT_UNROLL
     for (int k = 0; k < Layout::rows * Layout::lanes; ++k) {
       const auto step = along_row(down_rows(cell_index<Rank>{}, k / Layout::lanes), k % Layout::lanes);
-      // The function may use its index to read the user's own memory, so it never sees a cell that is not
-      // there.
+      // The function may use its index to read the user's own memory,
+      // so it never sees a cell that is not there.
       if (!all && !place.computed.holds(cell + step)) continue;
       values[k / Layout::lanes][k % Layout::lanes] =
           rule(fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches),

@@ -1,12 +1,14 @@
 // The loader that all stencil kernels share: it brings a tile and its halo into shared memory.
 //
-//     +--------------------------+   The halo is whole packets wide, so the loads stay aligned with the
-//     output. |          halo            |   Threads take the packets that lie inside the array in row-major
-//     order. Those of |   +------------------+   |   a plain array are all in flight at once, and pass
-//     through no register; those of |   |      outputs     |   |   an expression are computed a batch at a
-//     time. In a tile at an edge, the threads |   +------------------+   |   then make the cells that are
-//     left by the boundary rules, one each.
 //     +--------------------------+
+//     |           halo           |    The halo is whole packets wide, so the loads stay aligned with
+//     |   +------------------+   |    the output. Threads take the packets that lie inside the array in
+//     |   |     outputs      |   |    row-major order. In a tile at an edge, they then make the cells
+//     |   +------------------+   |    that are left by the boundary rules, one each.
+//     +--------------------------+
+//
+// The packets of a plain array are all in flight at once, and pass through no register. Those of an
+// expression are computed a batch at a time.
 #pragma once
 
 #include <plait/detail/cuda/tiling.hpp>
@@ -53,8 +55,8 @@ PLAIT_INLINE packet<T, Width> load_fields(const Pointers& fields, int offset,
   return values;
 }
 
-/// Shares the cells of `outer` that are not in `inner` among the threads, as a slab on both sides of each
-/// axis.
+/// Shares the cells of `outer` that are not in `inner` among the threads,
+/// as a slab on both sides of each axis.
 template <int Threads, int Rank, class Visit>
 __device__ __forceinline__ void for_each_between(cell_range<Rank> outer, const cell_range<Rank>& inner,
                                                  const Visit& visit) {
@@ -169,8 +171,8 @@ __device__ __forceinline__ void load_inside(
   (load_inside<Threads>(cuda::std::get<K>(zip.operands), origin, grid, inside, field<K>(tile)), ...);
 }
 
-/// Begins to fill `tile` with the input's cells from `origin` on. They are there after finish_copies and a
-/// barrier.
+/// Begins to fill `tile` with the input's cells from `origin` on.
+/// They are there after finish_copies and a barrier.
 template <int Threads = tuning::tile_threads, int Width, int Rank, class Reader, class T, class Pointers>
 __device__ __forceinline__ void start_tile(const extended_reader<Reader, T, Rank>& input,
                                            const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,

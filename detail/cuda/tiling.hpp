@@ -128,8 +128,8 @@ struct tiling {
     back.back() = round_up(front.back() + back.back(), index_t{sector}) - front.back();
     auto least = vec_cast<index_t>(item_shape);
     least.back() = round_up<index_t>(least.back(), Width);
-    const tile_budget budget{tuning::tile_packets[lesser(Rank, 3) - 1] * Width,
-                             tuning::tile_row[lesser(Rank, 3) - 1] * Width, max_cells};
+    const tile_budget budget{tuning::tile_packets[lesser(Rank, 3) - 1] * Width, tuning::tile_row * Width,
+                             max_cells};
     return {shape, grow_tile(least, shape, front + back, budget), front, back, item_shape};
   }
 

@@ -11,14 +11,17 @@ inline constexpr int warp_size = 32;
 inline constexpr int map_threads = 256;
 inline constexpr int map_packets = 512;
 
-/// Threads in a stencil's block.
+/// Threads in a stencil's block. Many small blocks keep some loading while others compute.
 inline constexpr int tile_threads = 128;
 
-/// Packets of output in a tile: four for each thread, which is 32 rows of 128 floats.
+/// Packets of output in a tile of one, two and three axes; 1,024 are 32 rows of 128 floats. With three axes
+/// it takes a larger tile to keep the halo's share down.
 inline constexpr int tile_packets[] = {1024, 1024, 2048};
-inline constexpr int tile_row[] = {32, 32, 32};
 
-/// Loads that a thread starts before it waits for the first. Five cover a tile and a thin halo in one round.
+/// Packets in a tile's row: one for each lane of a warp.
+inline constexpr int tile_row = 32;
+
+/// Loads that a thread starts before it waits for the first. More would cost registers and gain nothing.
 inline constexpr int tile_loads = 5;
 
 /// Shared memory for a tile. Four blocks of this size fit on a multiprocessor.
@@ -33,11 +36,11 @@ inline constexpr int box_bytes = 32 * 1024;
 /// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
 inline constexpr int correlate_bytes = 32 * 1024;
 
-/// Blocks of a stencil that a multiprocessor should hold, which limits a thread to 64 registers.
-inline constexpr int tile_blocks = 6;
+/// Blocks of correlate that a multiprocessor should hold, which limits a thread to 72 registers.
+inline constexpr int correlate_blocks = 7;
 
-/// The registers in which a thread of `iterate` keeps its cells, and the threads that then fit a
-/// multiprocessor.
+/// The registers in which a thread of `iterate` keeps its cells,
+/// and the threads that then fit a multiprocessor.
 inline constexpr int burst_words = 64;
 inline constexpr int burst_resident_threads = 512;
 inline constexpr int burst_threads = 256;

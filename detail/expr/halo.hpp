@@ -110,8 +110,8 @@ struct extended_reader {
   }
 };
 
-/// Stencils index in 64 bits only: their tiles do the fine-grained arithmetic, and one kernel then serves all
-/// sizes.
+/// Stencils index in 64 bits only: their tiles do the fine-grained arithmetic,
+/// and one kernel then serves all sizes.
 template <class Space, class Input, class T, int Rank>
 auto make_extended_reader(const Input& input, const halo<T, Rank>& reach) {
   using reader = decltype(make_reader<target<Space>>(input));

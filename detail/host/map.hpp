@@ -7,8 +7,8 @@
 
 namespace plait::detail {
 
-/// A cache line of the widest element: enough to hide the cost of finding a packet, and few enough for
-/// registers.
+/// A cache line of the widest element: enough to hide the cost of finding a packet,
+/// and few enough for registers.
 template <int Widest>
 inline constexpr int host_width = lesser(64 / Widest, 32);
 

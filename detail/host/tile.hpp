@@ -1,8 +1,8 @@
 // What all stencils on the CPU share: threads take cache-sized tiles of the output.
 //
 // Each axis is cut where its windows stop reaching over the edge. An inner tile of a plain array is then read
-// where it lies. Any other tile is first copied, with its halo, through the input expression and the boundary
-// rules.
+// where it lies. Any other tile is first copied, with its halo,
+// through the input expression and the boundary rules.
 #pragma once
 
 #include <plait/detail/core/tiling.hpp>
@@ -127,8 +127,8 @@ class host_stencil {
     return copy_cells(tile);
   }
 
-  /// Stores a tile. `fill(values, cell, count)` computes a stretch of a row; `cell` counts from the tile's
-  /// origin.
+  /// Stores a tile. `fill(values, cell, count)` computes a stretch of a row;
+  /// `cell` counts from the tile's origin.
   template <class Fill>
   void store(const host_tile<rank>& tile, const Fill& fill) const {
     constexpr index_t stretch = 4096 / sizeof(out);  // several passes over it stay in the first-level cache

@@ -126,8 +126,8 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
 
   if constexpr (std::same_as<const Destination, decltype(none)>) {
     if (!is_read_only_field && !reads_from(destination, outer)) {
-      // The destination is one of the two buffers. If it is the input too, the first kernel must write the
-      // other.
+      // The destination is one of the two buffers.
+      // If it is the input too, the first kernel must write the other.
       if (is_input) stepper.prefer_even();
       const auto scratch = buffer_if(is_input || stepper.kernels_left() > 1);
       if (!is_input || stepper.kernels_left() % 2 == 0)

@@ -96,8 +96,8 @@ void emit(Executor& executor, const Destination& destination, const Sources&... 
   emit_directly(executor, destination, temporary);
 }
 
-/// Whether a staged node can be reached from the root through elementwise nodes, and at most one map of its
-/// own rank.
+/// Whether a staged node can be reached from the root through elementwise nodes,
+/// and at most one map of its own rank.
 template <class Node>
 inline constexpr bool can_cut = false;
 template <class T, int Rank, class Op, class... Children>

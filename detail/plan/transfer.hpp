@@ -5,8 +5,8 @@
 
 namespace plait::detail {
 
-/// `source` as contiguous memory of type T in `Space`: itself if it is that already, and otherwise a
-/// temporary.
+/// `source` as contiguous memory of type T in `Space`: itself if it is that already,
+/// and otherwise a temporary.
 template <class T, class Space, class Source>
 leaf<T, Source::rank, Space> as_contiguous(const Source& source) {
   if constexpr (std::same_as<Source, leaf<T, Source::rank, Space>>) {

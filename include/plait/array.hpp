@@ -40,8 +40,8 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
   /// The values of `e`, which has this rank. A scalar is also made from a C++ number.
   template <operand E>
     requires expression<E> || (Rank == 0)
-  array(const E& e)
-      : expr<leaf>(evaluated(detail::source_node<T>(e))) {}  // NOLINT(google-explicit-constructor)
+  array(const E& e)  // NOLINT(google-explicit-constructor)
+      : expr<leaf>(evaluated(detail::source_node<T>(e))) {}
 
   /// The values in nested braces. Throws shape_error if the rows differ in length.
   array(detail::braces<T, Rank> values)  // NOLINT(google-explicit-constructor)

@@ -1,6 +1,6 @@
 // Weighted sums over windows, with the values of scipy.ndimage. The weights are any expression, in either
-// space and of any size; empty ones throw shape_error. The result has the type of an input cell times a
-// weight.
+// space and of any size; empty ones throw shape_error.
+// The result has the type of an input cell times a weight.
 #pragma once
 
 #include <plait/boundary.hpp>
@@ -11,8 +11,8 @@ namespace plait {
 
 namespace detail {
 
-/// Along an axis with w weights, the one at index w / 2 meets the cell itself. A convolution then runs
-/// backwards.
+/// Along an axis with w weights, the one at index w / 2 meets the cell itself.
+/// A convolution then runs backwards.
 template <class Input, class Weights, class Boundary>
 auto make_correlation(const char* name, const Input& input, const Weights& weights, const Boundary& rules,
                       bool backwards) {

@@ -55,8 +55,8 @@ void copy(const Source& source, Destination&& destination) {
   detail::transfer(detail::node_of(destination), detail::node_of(source));
 }
 
-/// The fields `e...` side by side, for `tie` or as a stencil's input. Throws shape_error unless the shapes
-/// are equal.
+/// The fields `e...` side by side, for `tie` or as a stencil's input.
+/// Throws shape_error unless the shapes are equal.
 template <expression First, expression... Rest>
 auto zip(const First& first, const Rest&... rest) {
   return expr(detail::make_zip("zip", detail::node_of(first), detail::node_of(rest)...));
@@ -128,8 +128,8 @@ plan explain(const E& e) {
   return executor.notes;
 }
 
-/// The plan for `destination = e`, with the temporary that an overlap takes. Throws what the assignment
-/// would.
+/// The plan for `destination = e`, with the temporary that an overlap takes.
+/// Throws what the assignment would.
 template <expression Destination, operand E>
 plan explain(const Destination& destination, const E& e) {
   const auto& elements = detail::node_of(destination);

@@ -43,8 +43,8 @@ class expr {
 
   [[nodiscard]] PLAIT_FN std::int64_t size() const { return product(node_.shape); }
 
-  /// One value, brought to the host; this waits for the stream. Indices may count from the end. Throws
-  /// index_error.
+  /// One value, brought to the host; this waits for the stream. Indices may count from the end.
+  /// Throws index_error.
   template <class Fallback = default_space, detail::integer... Indices>
   [[nodiscard]] value_type at(Indices... indices) const {
     static_assert(sizeof...(Indices) == rank, "plait: at takes one index for each axis");
@@ -122,8 +122,8 @@ concept expression = requires { typename detail::node_t<std::remove_cvref_t<E>>;
 template <class E, int Rank>
 concept expression_of = expression<E> && std::remove_cvref_t<E>::rank == Rank;
 
-/// An expression whose elements can be assigned to: an array that is not const, or a view of elements that
-/// are not.
+/// An expression whose elements can be assigned to: an array that is not const,
+/// or a view of elements that are not.
 template <class E>
 concept writable = expression<E> && detail::is_writable<std::remove_reference_t<E>>;
 
@@ -154,8 +154,8 @@ decltype(auto) operand_node([[maybe_unused]] const char* operation, const E& e) 
   }
 }
 
-/// The right side of an assignment to elements of type T. A scalar of a higher kind stays so, and is refused
-/// later.
+/// The right side of an assignment to elements of type T.
+/// A scalar of a higher kind stays so, and is refused later.
 template <class T, operand E>
 decltype(auto) source_node(const E& e) {
   if constexpr (number<E> && number<T>) {

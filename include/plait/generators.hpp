@@ -1,6 +1,6 @@
 // Expressions that take no memory and join either space.
-// Extents are integers, or the std::array that `.shape()` returns; a negative or overflowing size throws
-// shape_error.
+// Extents are integers, or the std::array that `.shape()` returns;
+// a negative or overflowing size throws shape_error.
 #pragma once
 
 #include <plait/detail/expr/generate.hpp>
@@ -57,8 +57,8 @@ auto generate(F f, const Extents&... extents) {
   return expr(detail::make_generator("generate", std::move(f), detail::make_shape("generate", extents...)));
 }
 
-/// Uniform on [0, 1). A value depends only on the seed and its row-major position, and is the same in both
-/// spaces.
+/// Uniform on [0, 1). A value depends only on the seed and its row-major position,
+/// and is the same in both spaces.
 template <detail::real_number T, class... Extents>
   requires detail::extent_list<Extents...>
 auto random_uniform(std::uint64_t seed, const Extents&... extents) {
@@ -67,8 +67,8 @@ auto random_uniform(std::uint64_t seed, const Extents&... extents) {
       "random_uniform", detail::make_random<detail::uniform_distribution<T>>(seed, shape), shape));
 }
 
-/// Normal, with mean 0 and variance 1. Like random_uniform, but the spaces' logarithms and cosines may round
-/// apart.
+/// Normal, with mean 0 and variance 1.
+/// Like random_uniform, but the spaces' logarithms and cosines may round apart.
 template <detail::real_number T, class... Extents>
   requires detail::extent_list<Extents...>
 auto random_normal(std::uint64_t seed, const Extents&... extents) {

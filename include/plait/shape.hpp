@@ -23,8 +23,8 @@ struct range_end {
 
   constexpr range_end(none_t /*none*/ = {}) {}  // NOLINT(google-explicit-constructor)
   template <integer I>
-  range_end(I i)
-      : value(to_index<index_error>("range", i)), open(false) {}  // NOLINT(google-explicit-constructor)
+  range_end(I i)  // NOLINT(google-explicit-constructor)
+      : value(to_index<index_error>("range", i)), open(false) {}
 };
 
 }  // namespace detail
@@ -105,7 +105,7 @@ auto slice(E&& e, const Specs&... specs) {
     ++from;
   };
   (apply(specs), ...);
-  while (from < from_rank) apply(whole);
+  for (int k = sizeof...(Specs); k < from_rank; ++k) apply(whole);
   return detail::remapped<E>(e, map);
 }
 

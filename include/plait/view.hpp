@@ -57,8 +57,8 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
     return this->node_.strides[this->axis_number("stride", axis)];
   }
 
-  /// An element, unchecked, for code that runs where the memory is: your own kernel, or the CPU for a host
-  /// view.
+  /// An element, unchecked, for code that runs where the memory is: your own kernel,
+  /// or the CPU for a host view.
   template <detail::integer... Indices>
   PLAIT_FN T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "plait: a view takes one index for each axis");

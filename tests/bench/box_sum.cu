@@ -49,7 +49,7 @@ void box_sum_2d(std::int64_t radius) {
              .limit = copy_of(bytes_of(a, out))});
 }
 
-const workloads all{
+const workloads box_sum_workloads{
     {"box_i32_r1", [] { box_sum<int>(1, 1.05); }},
     {"box_i32_r8", [] { box_sum<int>(8, 1.05); }},
     {"box_i32_r32", [] { box_sum<int>(32, 1.25); }},

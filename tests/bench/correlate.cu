@@ -64,7 +64,7 @@ void filter_image(Channels... channels) {
              .limit = copy_of(bytes_of(a, out))});
 }
 
-const workloads all{
+const workloads correlate_workloads{
     {"st1d_r1", [] { filter_1d(1, 1.05); }},
     {"st1d_r8", [] { filter_1d(8, 1.05); }},
     {"st1d_r32", [] { filter_1d(32, 1.5); }},

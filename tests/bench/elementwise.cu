@@ -65,7 +65,7 @@ void row_broadcast(std::int64_t rows, std::int64_t columns, double target) {
             {}, copy_of(bytes_of(a, out)), target);
 }
 
-const workloads all{
+const workloads elementwise_workloads{
     {"add_i32", [] { add<int>(n, 0, 1.03); }},
     {"add_u8", [] { add<std::uint8_t>(4 * n, 0, 1.03); }},
     {"add_offset", [] { add<float>(n, 1, 1.03); }},

@@ -128,7 +128,7 @@ void heat_step() {
           holds(out, [&](std::int64_t i) { return expected[i]; }));
 }
 
-const workloads all{
+const workloads host_workloads{
     {"host_add", add},
     {"host_kron", [] { kron(256, 32); }},
     {"host_box_r1", box_sum<1>},

@@ -70,7 +70,7 @@ void wave() {
              .steps = steps});
 }
 
-const workloads all{
+const workloads iterate_workloads{
     {"heat_step", [] { heat(boundary::zero, 0, 0.20, of::limit); }},
     {"heat_step_double",
      [] { diffuse<double, 1, 1>(heat_2d<double>{}, boundary::zero, 0.33, of::limit, side, side); }},

@@ -33,7 +33,7 @@ void kron_fused() {
             {}, copy_of(bytes_of(d, out)), 1.05);
 }
 
-const workloads all{
+const workloads kron_workloads{
     {"kron_50_32", [] { kron(50, 32, 1.3); }},
     {"kron_512_32", [] { kron(512, 32, 1.05); }},
     {"kron_32_512", [] { kron(32, 512, 1.10); }},

@@ -85,7 +85,7 @@ void print_table() {
 }
 
 void print_json() {
-  std::printf("{\"machine\": \"%s\", \"workloads\": [", machine().c_str());
+  std::printf(R"({"machine": "%s", "workloads": [)", machine().c_str());
   for (const result& r : results) {
     std::printf(R"(%s{"name": "%s", "right": %s, "plait_us": %.2f, "baseline": "%s", "baseline_us": %.2f, )"
                 R"("limit": "%s", "limit_us": %.2f, "ratio": %.3f, "against": "%s", "target": %.2f})",

@@ -36,7 +36,7 @@ void star_3d(bool wraps) {
   on_device(entry, zero, copy_of(bytes_of(a, out)), wraps ? 1.10 : 1.08, wraps ? of::baseline : of::limit);
 }
 
-const workloads all{
+const workloads stencil_workloads{
     {"st2d_fused", fused_2d},
     {"st2d_5pt", star_2d},
     {"st3d_7pt", [] { star_3d(false); }},

@@ -20,7 +20,7 @@ inline position block_index;
 inline position grid_size;
 
 /// Throws std::logic_error if the threads of a block do not all reach the same barriers.
-void run_grid(std::int64_t blocks, int threads, std::size_t shared_bytes,
+void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
               const std::function<void()>& kernel);
 
 std::byte* shared_memory();

@@ -4,7 +4,7 @@
 #include <cstdio>
 
 namespace test {
-const char* reason_to_skip();
+const char* reason_to_skip();  // NOLINT(misc-use-internal-linkage): each space has its own
 }
 
 int main(int argc, char** argv) {

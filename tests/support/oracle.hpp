@@ -24,8 +24,8 @@ bool no_oracle();
 /// The cases that `oracle/<script>.py <topic>` prints. Throws if it fails or prints none.
 std::vector<oracle_case> ask_oracle(const std::string& script, const std::string& topic);
 
-/// `got`, with each value that is within `tolerance` of the expected one, relative to that or to 1, replaced
-/// by it.
+/// `got`, with each value that is within `tolerance` of the expected one, relative to that or to 1,
+/// replaced by it.
 dense snapped(dense got, const dense& expected, double tolerance);
 
 }  // namespace test

@@ -30,7 +30,10 @@ void for_each_index(const index& shape, const std::function<void(const index&)>&
   index at(shape.size());
   for (std::int64_t left = size_of(shape); left > 0; --left) {
     visit(at);
-    for (std::size_t k = shape.size(); k-- > 0 && ++at[k] == shape[k];) at[k] = 0;
+    for (std::size_t k = shape.size(); k-- > 0;) {
+      at[k] = (at[k] + 1) % shape[k];
+      if (at[k] > 0) break;
+    }
   }
 }
 

@@ -57,7 +57,7 @@ inline dense list(std::initializer_list<double> values) { return {{std::ssize(va
 template <std::size_t Rank>
 std::array<std::int64_t, Rank> to_array(const index& values) {
   std::array<std::int64_t, Rank> result{};
-  std::ranges::copy(values, result.begin());
+  for (std::size_t k = 0; k < Rank; ++k) result[k] = values[k];
   return result;
 }
 
