@@ -64,16 +64,4 @@ void run_steps(std::int64_t cells, std::int64_t steps, const Advance& advance) {
             << static_cast<double>(cells) * static_cast<double>(steps) / elapsed << " cells a second\n";
 }
 
-/// Whether two lists of numbers differ by at most `tolerance` anywhere. It prints by how much they do.
-template <class A, class B>
-bool agree(const char* with, const std::vector<A>& values, const std::vector<B>& expected, double tolerance) {
-  double largest = 0;
-  for (std::size_t k = 0; k < expected.size(); ++k) {
-    const double difference = std::abs(static_cast<double>(values.at(k)) - expected[k]);
-    if (std::isnan(difference) || difference > largest) largest = difference;
-  }
-  std::cout << "largest difference from " << with << ": " << largest << '\n';
-  return largest <= tolerance;
-}
-
 }  // namespace sample

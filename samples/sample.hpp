@@ -1,8 +1,9 @@
-// What the samples share, none of it about plait: options, timing and the exit status.
+// What the samples share, none of it about plait: options, timing, checks and the exit status.
 #pragma once
 
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <iostream>
 #include <plait/plait.hpp>
@@ -71,6 +72,18 @@ double seconds(const Work& work, std::int64_t runs = 1) {
   plait::synchronize();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() /
          static_cast<double>(runs);
+}
+
+/// Whether two lists of numbers differ by at most `tolerance` anywhere. It prints by how much they do.
+template <class A, class B>
+bool agree(const char* with, const std::vector<A>& values, const std::vector<B>& expected, double tolerance) {
+  double largest = 0;
+  for (std::size_t k = 0; k < expected.size(); ++k) {
+    const double difference = std::abs(static_cast<double>(values.at(k)) - expected[k]);
+    if (std::isnan(difference) || difference > largest) largest = difference;
+  }
+  std::cout << "largest difference from " << with << ": " << largest << '\n';
+  return largest <= tolerance;
 }
 
 /// Runs a sample whose body says whether its result was right.

@@ -4,9 +4,9 @@
 #   device     by nvcc; skipped where there is no GPU
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
-set(common_tests array evaluate generators print shape view)
-set(kernel_tests box_sum correlate elementwise iterate kron stencil)
-set(oracle_tests scipy) # these need NumPy and SciPy
+set(common_tests array evaluate gather generators math operators print shape view)
+set(kernel_tests box_sum correlate elementwise iterate kron reductions rows scan stencil transpose)
+set(oracle_tests numpy scipy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core)
 set(emulated_tests ${kernel_tests} emulator)
 set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} huge stream)

@@ -61,5 +61,32 @@ TEST_CASE("kron and broadcasts are right past 2^32 elements" * doctest::skip(gpu
   });
 }
 
+struct ramp {
+  PLAIT_FN double operator()(std::int64_t i) const { return static_cast<double>(i); }
+};
+
+TEST_CASE("reductions count past 2^31 and 2^32 generated cells") {
+  CHECK(argmax(plait::generate(ramp{}, (std::int64_t{1} << 31) + 5)).item() == (std::int64_t{1} << 31) + 4);
+  CHECK(sum(plait::ones<float>(std::int64_t{1} << 34)).item() == 0x1p34F);
+  CHECK(values_of(sum(plait::ones<float>(std::int64_t{1} << 33, 2), 0)) == list({0x1p33, 0x1p33}));
+}
+
+TEST_CASE("sums, scans and transposes are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
+  const vector<std::uint8_t> a = plait::generate(pattern{}, huge_size);
+  const auto total_up_to = [](std::int64_t i) {
+    return (i + 1) / 251 * (251 * 125) + (i + 1) % 251 * ((i + 1) % 251 - 1) / 2;
+  };
+  CHECK(sum(a).item() == static_cast<std::uint64_t>(total_up_to(huge_size - 1)));
+  vector<std::uint8_t> out = plait::cast<std::uint8_t>(cumsum(a));
+  check_stretches(out.data(), huge_size, [&](std::int64_t i) { return total_up_to(i) % 256; });
+
+  const std::int64_t rows = 65'536, columns = 65'536 + 1;
+  out = vector<std::uint8_t>();
+  const matrix<std::uint8_t> turned =
+      transpose(plait::make_strided_view(a.data(), {rows, columns}, {columns - 1, 1}));
+  check_stretches(turned.data(), turned.size(),
+                  [&](std::int64_t i) { return pattern_at(i % rows * (columns - 1) + i / rows); });
+}
+
 }  // namespace
 }  // namespace test

@@ -54,6 +54,47 @@ TEST_CASE("shape operations apply alike to arrays and to lazy expressions") {
   check_shape_operations(array<int, 3>(lazy));
 }
 
+TEST_CASE("reshape gives a view of an array, and works out one extent") {
+  vector<int> v = plait::iota<int>(12);
+  const plait::view<int, 2, space> rows = reshape(v, -1, 4);
+  CHECK(rows.data() == v.data());
+  slice(rows, whole, 0) = -1;
+  CHECK(values_of(reshape(flip(v, 0), 2, -1)) == dense{{2, 6}, {11, 10, 9, -1, 7, 6, 5, -1, 3, 2, 1, -1}});
+  CHECK(reshape(slice(rows, range{1, 2}, range{1, 2})).item() == 5);
+  CHECK(reshape(matrix<int>::uninitialized(0, 3), 5, -1).extent(1) == 0);
+}
+
+TEST_CASE("any view can be reshaped, read and assigned to without a copy") {
+  dice rng(90);
+  for (int round = 0; round < 60; ++round) {
+    const index shape = rng.shape({5, 7, 40});
+    scattered<float, 3> a(rng, shape);
+    const auto folded = reshape(a.view(), shape[2], shape[0] * shape[1]);
+    CHECK(values_of(folded) == dense{{shape[2], shape[0] * shape[1]}, a.data.values});
+    scattered<float, 2> b(rng, index{shape[2], shape[0] * shape[1]});
+    CHECK(explain(folded, b.view()).temporary_bytes() == 0);
+    folded = b.view();
+    CHECK(a.now() == dense{shape, b.data.values});
+  }
+}
+
+TEST_CASE("a reshaped transpose can be sliced and assigned from itself") {
+  matrix<int> a{{1, 2, 3}, {4, 5, 6}};
+  const auto flat = reshape(transpose(a), -1);
+  slice(flat, range{1, none}) = slice(flat, range{none, -1});
+  CHECK(values_of(a) == dense{{2, 3}, {1, 4, 5, 1, 2, 3}});
+}
+
+TEST_CASE("a reshape that changes the size throws") {
+  const auto a = matrix<int>::uninitialized(2, 3);
+  CHECK_THROWS_WITH_AS(reshape(a, 4, -1), "plait::reshape: shape (2, 3) cannot become (4, -1)",
+                       plait::shape_error);
+  CHECK_THROWS_AS(reshape(a, -1, -1), plait::shape_error);
+  CHECK_THROWS_AS(reshape(a, -2, -3), plait::shape_error);
+  CHECK_THROWS_AS(reshape(a, 0, -1), plait::shape_error);
+  CHECK_THROWS_AS(reshape(a, INT64_MAX, 2, -1), plait::shape_error);
+}
+
 TEST_CASE("a bad axis, index, step or permutation throws") {
   const auto a = matrix<int>::uninitialized(2, 3);
   CHECK_THROWS_WITH_AS(flip(a, 2), "plait::flip: axis 2 is out of range for rank 2", plait::index_error);

@@ -131,6 +131,21 @@ TEST_CASE("a captured assignment with a temporary gives fresh results at each re
   }
 }
 
+TEST_CASE("a step of conjugate gradients and a scan can be captured, so neither waits for the host") {
+  const own_stream stream;
+  vector<float> r = plait::full(2.0F, 300'000);
+  vector<float> x = r;
+  const captured graph(stream, [&] {
+    x = dot(r, r) / sum(r) * r;
+    x = cumsum(x);
+  });
+  for (const float value : {2.0F, 4.0F}) {
+    r = value;
+    graph.replay();
+    CHECK(x.at(-1) == value * value * 300'000);
+  }
+}
+
 TEST_CASE("what cannot be captured throws first, and leaves the capture whole") {
   const own_stream stream(cudaStreamDefault);
   vector<int> a{1, 2};

@@ -56,14 +56,17 @@ void append(std::string& text, T number) {
 }
 
 /// Shapes read as in NumPy: (), (3,), (3, 4).
-template <class T, int N>
-void append(std::string& text, const vec<T, N>& values) {
+template <class List>
+  requires std::integral<std::remove_cvref_t<decltype(*std::declval<List>().begin())>> &&
+           (!std::convertible_to<List, std::string_view>)
+void append(std::string& text, const List& values) {
+  const char* separator = "";
   text += '(';
-  for (int k = 0; k < N; ++k) {
-    if (k > 0) text += ", ";
-    append(text, values[k]);
+  for (const auto value : values) {
+    text += separator + std::to_string(value);
+    separator = ", ";
   }
-  text += N == 1 ? ",)" : ")";
+  text += values.end() - values.begin() == 1 ? ",)" : ")";
 }
 
 template <class... Parts>

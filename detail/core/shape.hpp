@@ -53,23 +53,27 @@ void check_shape(const char* operation, const dims<Rank>& shape, std::size_t uni
 }
 
 template <integer... Extents>
-dims<sizeof...(Extents)> make_shape(const char* operation, Extents... extents) {
-  const dims<sizeof...(Extents)> shape{to_index(operation, extents)...};
-  check_shape(operation, shape);
-  return shape;
+dims<sizeof...(Extents)> to_dims([[maybe_unused]] const char* operation, Extents... extents) {
+  return {to_index(operation, extents)...};
 }
 
 template <integer I, std::size_t Rank>
-dims<Rank> make_shape(const char* operation, const std::array<I, Rank>& extents) {
+dims<Rank> to_dims(const char* operation, const std::array<I, Rank>& extents) {
   dims<Rank> shape{};
   for (int k = 0; k < static_cast<int>(Rank); ++k) shape[k] = to_index(operation, extents[k]);
-  check_shape(operation, shape);
   return shape;
 }
 
 /// Integers, one an axis, or the std::array that `.shape()` returns.
 template <class... Extents>
-concept extent_list = requires(const Extents&... extents) { make_shape("", extents...); };
+concept extent_list = requires(const Extents&... extents) { to_dims("", extents...); };
+
+template <class... Extents>
+auto make_shape(const char* operation, const Extents&... extents) {
+  const auto shape = to_dims(operation, extents...);
+  check_shape(operation, shape);
+  return shape;
+}
 
 template <class I, int Rank>
 PLAIT_INLINE constexpr vec<I, Rank> row_major_strides(const vec<I, Rank>& shape) {

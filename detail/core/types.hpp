@@ -90,6 +90,20 @@ using promote_scalar_t =
 template <class T>
 using compute_t = std::conditional_t<short_real<T>, float, T>;
 
+/// The type of a sum of many T.
+template <number T>
+using sum_t = std::conditional_t<
+    !std::integral<T>, T,
+    std::conditional_t<std::is_unsigned_v<T> && !std::same_as<T, bool>, std::uint64_t, std::int64_t>>;
+
+/// The type that a function such as sqrt gives for a T.
+template <number T>
+using inexact_t = std::conditional_t<std::integral<T>, real_of_size<real_size<T>>, T>;
+
+/// The type of a T's real part.
+template <number T>
+using part_t = std::conditional_t<complex_number<T>, real_of_size<real_size<T>>, T>;
+
 /// NumPy's name for T.
 template <number T>
 std::string type_name() {

@@ -83,9 +83,28 @@ PLAIT_INLINE constexpr T product(const vec<T, N>& v) {
   return total;
 }
 
+/// `Count` values from number `First` on.
+template <int First, int Count, class T, int N>
+PLAIT_INLINE constexpr vec<T, Count> part_of(const vec<T, N>& v) {
+  vec<T, Count> result{};
+  PLAIT_UNROLL
+  for (int k = 0; k < Count; ++k) result[k] = v[First + k];
+  return result;
+}
+
+template <class T, int A, int B>
+PLAIT_INLINE constexpr vec<T, A + B> concatenated(const vec<T, A>& a, const vec<T, B>& b) {
+  vec<T, A + B> result{};
+  PLAIT_UNROLL
+  for (int k = 0; k < A; ++k) result[k] = a[k];
+  PLAIT_UNROLL
+  for (int k = 0; k < B; ++k) result[A + k] = b[k];
+  return result;
+}
+
 /// `at`, moved along its last axis.
-template <class I, int Rank>
-PLAIT_INLINE constexpr vec<I, Rank> along_row(vec<I, Rank> at, int cells) {
+template <class I, int Rank, class Cells>
+PLAIT_INLINE constexpr vec<I, Rank> along_row(vec<I, Rank> at, Cells cells) {
   at.back() += cells;
   return at;
 }

@@ -263,7 +263,7 @@ void run_kernel(Space space, const Destination& destination, const Outer& outer,
   back.back() = lesser(piece.back(), taps.back()) - 1;
 
   auto ends = make_stencil_ends<Space>(destination, outer, correlate);
-  auto weights = make_reader<target<Space>>(std::get<1>(correlate.children));
+  auto weights = make_reader<target<Space>>(nth<1>(correlate.children));
   using tiling_type = tiling<width, rank>;
   const int slack = static_cast<int>(front.back() % tiling_type::sector);
   const auto tiles =

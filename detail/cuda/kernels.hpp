@@ -5,4 +5,6 @@
 #include <plait/detail/cuda/correlate.hpp>
 #include <plait/detail/cuda/iterate.hpp>
 #include <plait/detail/cuda/map.hpp>
+#include <plait/detail/cuda/rows.hpp>
+#include <plait/detail/cuda/scan.hpp>
 #include <plait/detail/cuda/stencil.hpp>

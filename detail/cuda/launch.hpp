@@ -25,15 +25,23 @@ __device__ __forceinline__ void finish_copies() {
   __pipeline_wait_prior(0);
 }
 
+/// The most shared memory that a block can have: 64 KiB or more on each GPU that plait runs on.
+inline int shared_capacity(device /*space*/) {
+  int bytes = 0;
+  check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device("evaluate")),
+        "evaluate");
+  return bytes;
+}
+
 template <class Args>
-void launch(device /*space*/, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
+void launch(device space, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
             const Args& args) {
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
-  // Each GPU that plait runs on grants 64 KiB when asked.
-  // One fixed figure keeps threads from undoing each other.
+  // Always asking for all of it keeps threads from undoing each other.
   if (shared_bytes > 48 * 1024) {
-    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 * 1024), "evaluate");
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_capacity(space)),
+          "evaluate");
   }
   void* arguments[] = {const_cast<Args*>(&args)};  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),

@@ -11,8 +11,7 @@
 #pragma once
 
 #include <plait/detail/core/divider.hpp>
-#include <plait/detail/cuda/tuning.hpp>
-#include <plait/detail/expr/node.hpp>
+#include <plait/detail/cuda/transpose.hpp>
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
@@ -93,10 +92,10 @@ void run_map(Space space, const Destination& destination, const Source& source) 
 
   bool contiguous = is_strided<Destination>;
   I missing = 0;
-  for_each_leaf(destination, [&](const auto& part, bool /*pointwise*/) {
-    contiguous = contiguous && is_contiguous(part);
-    missing = static_cast<I>(reinterpret_cast<std::uintptr_t>(part.data) / sizeof(*part.data) % width);
-  });
+  for (const region& part : leaves_of(destination)) {
+    contiguous = contiguous && part.is_contiguous();
+    missing = static_cast<I>(part.address / part.element_bytes % width);
+  }
 
   const auto size = static_cast<I>(product(destination.shape));
   const locate_packet<width, I, rank> locate{unraveller<I, rank>(destination.shape), size, missing};
@@ -112,6 +111,10 @@ void run_map(Space space, const Destination& destination, const Source& source) 
 
 template <gpu_space Space, class Destination, class Source>
 void run_kernel(Space space, const Destination& destination, const Source& source) {
+  if constexpr (may_be_crosswise<Source>) {
+    if (const int axis = crosswise_axis(leaves_of(source)); axis >= 0)
+      return run_transposed(space, destination, source, axis);
+  }
   // Index arithmetic is all the work of a kron or a broadcast, and takes a third of the instructions in 32
   // bits. With one axis and plain strides there is hardly any, and one kernel less to compile is worth more.
   if constexpr (Destination::rank > 1 || (Destination::rank == 1 && !is_strided<Source>)) {

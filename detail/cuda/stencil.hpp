@@ -18,8 +18,8 @@ template <class Rule, class T, int Width>
 struct window_layout {
   static constexpr int rank = Rule::rank;
 
-  static constexpr bool fits_registers(int rows) {
-    const auto cells = vec_cast<index_t>(down_rows(item_extents<rank, 1, Width>(), rows - 1));
+  static constexpr bool fits_registers(int row_count) {
+    const auto cells = vec_cast<index_t>(down_rows(item_extents<rank, 1, Width>(), row_count - 1));
     return product(cells + Rule::radius() + Rule::radius()) * ceil_div(field_bytes<T>, 4) <=
            tuning::patch_words;
   }

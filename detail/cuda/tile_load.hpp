@@ -168,7 +168,7 @@ __device__ __forceinline__ void load_inside(
     const map_reader<device_function<zip_fn>, std::integer_sequence<int, K...>, Readers...>& zip,
     const dims<Rank>& origin, const packet_grid<Width, Rank>& grid, const cell_range<Rank>& inside,
     const Pointers& tile) {
-  (load_inside<Threads>(cuda::std::get<K>(zip.operands), origin, grid, inside, field<K>(tile)), ...);
+  (load_inside<Threads>(nth<K>(zip.operands), origin, grid, inside, field<K>(tile)), ...);
 }
 
 /// Begins to fill `tile` with the input's cells from `origin` on.

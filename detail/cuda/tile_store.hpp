@@ -104,7 +104,7 @@ auto make_stencil_ends(const Destination& destination, const Outer& outer, const
   }
   auto writer = make_reader<target<Space>>(destination);
   auto around = make_reader<target<Space>>(outer);
-  auto input = make_extended_reader<Space>(std::get<0>(stencil.children), reach);
+  auto input = make_extended_reader<Space>(nth<0>(stencil.children), reach);
   return stencil_ends<decltype(writer), decltype(around), decltype(input), rank>{
       writer, around, input, stencil.shape, reach.shift(), first, last};
 }

@@ -52,4 +52,47 @@ inline constexpr double burst_trip_cost = 0.8;
 inline constexpr double burst_step_cost[] = {0.05, 0.07, 0.15};
 inline constexpr int max_burst = 128;
 
+/// A tile of a crosswise operand is 64 x 64 floats, so both its rows and its columns are two cache lines long.
+inline constexpr int transpose_threads = 256;
+inline constexpr int transpose_bytes = 16 * 1024;
+inline constexpr int transpose_capacity = 64 * 1024;
+
+/// Loads of narrow elements that a thread starts before it waits for the first.
+inline constexpr int transpose_loads = 16;
+
+inline constexpr int reduce_threads = 256;
+inline constexpr int reduce_batch = 4;
+inline constexpr int reduce_resident = 4;
+inline constexpr int reduce_least_row = 8;
+inline constexpr int reduce_heavy = 4;
+
+/// The packets that a thread should have before its team grows.
+inline constexpr int reduce_row_run = 4;
+inline constexpr int reduce_column_run = 16;
+
+/// Cells are cut into chunks until there are this many blocks, two for each that the GPU holds at once, but
+/// not so far that a thread has fewer packets than this.
+inline constexpr index_t reduce_blocks = 4096;
+inline constexpr int reduce_least_chunk = 8;
+
+/// The sets of short rows that a block takes. With one, blocks would end faster than they can be started.
+inline constexpr int reduce_rounds = 4;
+
+/// A row program keeps up to this much of a row on chip. What shared memory cannot hold is read again from L2.
+inline constexpr index_t row_bytes = 208 * 1024;
+inline constexpr int row_thread_bytes = 128;
+inline constexpr int row_least_threads = 128;
+inline constexpr int row_most_threads = 1024;
+inline constexpr int row_results = 16;
+
+/// A scan's tile. Its threads are enough warps for the seven digits that a tile's number can have.
+inline constexpr int scan_threads = 256;
+inline constexpr int scan_bytes = 128;
+inline constexpr int scan_width = 2;
+inline constexpr int scan_resident = 3;
+
+/// The rows that a thread scans down a column, and the shortest row that is worth a team.
+inline constexpr index_t scan_chunk = 64;
+inline constexpr index_t scan_least_row = 4;
+
 }  // namespace plait::detail::tuning

@@ -33,16 +33,6 @@ leaf<T, Rank, Space> allocate_leaf(const dims<Rank>& shape, lifetime use) {
   return {static_cast<T*>(owner.data()), shape, row_major_strides(shape), std::move(owner)};
 }
 
-/// Whether the elements lie in row-major order with no gaps.
-template <class T, int Rank, class Space>
-bool is_contiguous(const leaf<T, Rank, Space>& source) {
-  const dims<Rank> dense = row_major_strides(source.shape);
-  for (int k = 0; k < Rank; ++k) {
-    if (source.shape[k] > 1 && source.strides[k] != dense[k]) return false;
-  }
-  return true;
-}
-
 /// Reads and writes a leaf. Every reader has this `read`: `Width` elements of one row, starting at `at`.
 template <class T, int Rank, class Target>
 struct leaf_reader {

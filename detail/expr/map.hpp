@@ -7,7 +7,8 @@
 
 namespace plait::detail {
 
-/// Reads a packet of `reader`. If a staged node was cut out of it, `given` holds that node's values.
+/// Reads a packet of `reader`. `given` is what its kernel has at hand: the values of a staged node that was cut
+/// out of it, or the place where some were put aside.
 template <int Width, class Reader, class Index, class... Given>
 PLAIT_INLINE auto read_around(const Reader& reader, const Index& at, const Given&... given) {
   if constexpr (requires { Reader::takes_given; }) {
@@ -17,25 +18,69 @@ PLAIT_INLINE auto read_around(const Reader& reader, const Index& at, const Given
   }
 }
 
+/// Calls `visitor` on the readers in a tree that a kernel must prepare, each after those that it reads.
+template <class Reader, class Visitor>
+PLAIT_INLINE void visit_readers([[maybe_unused]] const Reader& reader,
+                                [[maybe_unused]] const Visitor& visitor) {
+  if constexpr (requires { Reader::has_parts; }) reader.visit(visitor);
+}
+
+/// A read in two halves. The first only loads, so a thread can start several before it waits for any.
+template <int Width, class Reader, class Index>
+PLAIT_INLINE auto start_read(const Reader& reader, const Index& at) {
+  if constexpr (requires { Reader::is_map; }) {
+    return reader.template start<Width>(at);
+  } else {
+    return reader.template read<Width>(at);
+  }
+}
+
+template <int Width, class Reader, class Loaded>
+PLAIT_INLINE auto finish_read([[maybe_unused]] const Reader& reader, const Loaded& loaded) {
+  if constexpr (requires { Reader::is_map; }) {
+    return reader.template finish<Width>(loaded);
+  } else {
+    return loaded;
+  }
+}
+
 template <class F, class Indices, class... Readers>
 struct map_reader;
 
 template <class F, int... K, class... Readers>
 struct map_reader<F, std::integer_sequence<int, K...>, Readers...> {
   static constexpr bool takes_given = true;
+  static constexpr bool has_parts = true;
+  static constexpr bool is_map = true;
 
   F f;
-  cuda::std::tuple<Readers...> operands;
+  pack<Readers...> operands;
 
   template <int Width, class Index, class... Given>
   PLAIT_INLINE auto read([[maybe_unused]] const Index& at, [[maybe_unused]] const Given&... given) const {
-    return apply<Width>(read_around<Width>(cuda::std::get<K>(operands), at, given...)...);
+    return apply<Width>(read_around<Width>(nth<K>(operands), at, given...)...);
+  }
+
+  template <int Width, class Index>
+  PLAIT_INLINE auto start([[maybe_unused]] const Index& at) const {
+    return pack<decltype(start_read<Width>(nth<K>(operands), at))...>{
+        {start_read<Width>(nth<K>(operands), at)}...};
+  }
+
+  template <int Width, class Loaded>
+  PLAIT_INLINE auto finish([[maybe_unused]] const Loaded& loaded) const {
+    return apply<Width>(finish_read<Width>(nth<K>(operands), nth<K>(loaded))...);
   }
 
   /// A zip of destinations is written field by field.
   template <int Width, class Index, class Tuple>
   PLAIT_INLINE void write(const Index& at, const packet<Tuple, Width>& values) const {
-    (detail::write(cuda::std::get<K>(operands), at, field_lanes<K>(values)), ...);
+    (detail::write(nth<K>(operands), at, field_lanes<K>(values)), ...);
+  }
+
+  template <class Visitor>
+  PLAIT_INLINE void visit([[maybe_unused]] const Visitor& visitor) const {
+    (visit_readers(nth<K>(operands), visitor), ...);
   }
 
   template <int Width, class... Packets>
@@ -57,7 +102,7 @@ struct map_op {
   auto reader(const dims<Rank>& /*shape*/, const Children&... children) const {
     using indices = std::make_integer_sequence<int, sizeof...(Children)>;
     return map_reader<function_in<typename Target::space, F>, indices,
-                      decltype(make_reader<Target>(children))...>{{f}, {make_reader<Target>(children)...}};
+                      decltype(make_reader<Target>(children))...>{{f}, {{make_reader<Target>(children)}...}};
   }
 };
 

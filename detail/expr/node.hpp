@@ -7,9 +7,8 @@
 #pragma once
 
 #include <plait/detail/core/fields.hpp>
+#include <plait/detail/core/pack.hpp>
 #include <plait/detail/expr/leaf.hpp>
-
-#include <tuple>
 
 namespace plait::detail {
 
@@ -28,28 +27,32 @@ struct node {
 
   Op op;
   dims<Rank> shape;
-  std::tuple<Children...> children;
+  pack<Children...> children;
 };
 
 template <class T, class Op, int Rank, class... Children>
 node<T, Rank, Op, Children...> make_node(Op op, const dims<Rank>& shape, Children... children) {
-  return {std::move(op), shape, {std::move(children)...}};
+  return {std::move(op), shape, {{std::move(children)}...}};
 }
 
 template <class Node>
 using value_of = typename Node::value_type;
+
+template <class Node>
+using input_of = std::remove_cvref_t<decltype(nth<0>(std::declval<Node>().children))>;
 
 template <class Node, role Role>
 concept has_role = Node::op_type::plays == Role;
 
 template <class Target, class T, int Rank, class Op, class... Children>
 auto make_reader(const node<T, Rank, Op, Children...>& source) {
-  return std::apply(
-      [&](const Children&... children) {
-        return source.op.template reader<Target>(source.shape, children...);
-      },
-      source.children);
+  return source.children.apply([&](const Children&... children) {
+    return source.op.template reader<Target>(source.shape, children...);
+  });
 }
+
+template <class Node, class Space>
+using reader_of = decltype(make_reader<target<Space>>(std::declval<const Node&>()));
 
 template <int Width, class Reader, class Index>
 PLAIT_INLINE auto read(const Reader& reader, const Index& at) {
@@ -69,22 +72,9 @@ PLAIT_INLINE void write(const Writer& writer, const Index& at, const packet<T, W
 /// The same operation on `change(child)` for each child, taken from left to right.
 template <class T, int Rank, class Op, class... Children, class Change, int NewRank>
 auto rebuild(const node<T, Rank, Op, Children...>& source, const dims<NewRank>& shape, const Change& change) {
-  return std::apply(
-      [&](const Children&... children) {
-        return node<T, NewRank, Op, decltype(change(children))...>{source.op, shape, {change(children)...}};
-      },
-      source.children);
-}
-
-/// Calls `visit(leaf, pointwise)`, where `pointwise` says that the leaf is read only at the root's index.
-template <class Node, class Visit>
-void for_each_leaf(const Node& source, const Visit& visit, bool pointwise = true) {
-  if constexpr (is_leaf<Node>) {
-    visit(source, pointwise);
-  } else {
-    pointwise = pointwise && has_role<Node, role::elementwise>;
-    std::apply([&](const auto&... child) { (for_each_leaf(child, visit, pointwise), ...); }, source.children);
-  }
+  return source.children.apply([&](const Children&... children) {
+    return node<T, NewRank, Op, decltype(change(children))...>{source.op, shape, {{change(children)}...}};
+  });
 }
 
 /// Whether the tree is elementwise all the way down, so that strides alone say what it reads.
@@ -99,6 +89,11 @@ inline constexpr bool has_staged = false;
 template <class T, int Rank, class Op, class... Children>
 inline constexpr bool has_staged<node<T, Rank, Op, Children...>> =
     Op::plays == role::staged || (has_staged<Children> || ...);
+
+template <class Node>
+inline constexpr int node_count = 1;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr int node_count<node<T, Rank, Op, Children...>> = (1 + ... + node_count<Children>);
 
 /// The size of the widest element that these trees keep in memory.
 template <class... Nodes>
@@ -121,7 +116,7 @@ bool fits_32_bits(const Node& source) {
       span += (source.shape[k] - 1) * greater_of(source.strides[k], -source.strides[k]);
     return span <= limit;
   } else {
-    return std::apply([](const auto&... child) { return (fits_32_bits(child) && ...); }, source.children);
+    return source.children.apply([](const auto&... child) { return (fits_32_bits(child) && ...); });
   }
 }
 

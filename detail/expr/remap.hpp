@@ -49,6 +49,12 @@ axis_map<Rank, Rank> swap_map(const dims<Rank>& shape, int a, int b) {
   return permute_map(shape, order);
 }
 
+/// The axes of `a` and then those of `b`, which walk different axes of one source.
+template <int A, int B, int From>
+axis_map<A + B, From> side_by_side(const axis_map<A, From>& a, const axis_map<B, From>& b) {
+  return {concatenated(a.shape, b.shape), a.start + b.start, concatenated(a.steps, b.steps)};
+}
+
 /// Whether `map` gives back a source of this shape unchanged.
 template <int To, int From>
 bool is_identity(const axis_map<To, From>& map, const dims<From>& shape) {
@@ -131,7 +137,9 @@ inline constexpr bool is_remap<node<T, To, remap_op<To, From>, Child>> = true;
 /// children, and two maps become one; so the usual result costs nothing to read.
 template <class Node, int To>
 auto remap(const Node& source, const axis_map<To, Node::rank>& map) {
-  if constexpr (is_leaf<Node>) {
+  if constexpr (To == 0 && Node::rank == 0) {
+    return source;
+  } else if constexpr (is_leaf<Node>) {
     leaf<value_of<Node>, To, typename Node::space> result{source.data, map.shape, {}, source.owner};
     if (source.data != nullptr && product(map.shape) > 0)
       result.data += inner_product(map.start, source.strides);
@@ -140,7 +148,7 @@ auto remap(const Node& source, const axis_map<To, Node::rank>& map) {
   } else if constexpr (has_role<Node, role::elementwise>) {
     return rebuild(source, map.shape, [&](const auto& child) { return remap(child, map); });
   } else if constexpr (is_remap<Node>) {
-    const auto& child = std::get<0>(source.children);
+    const auto& child = nth<0>(source.children);
     const auto& inner = source.op.map;
     axis_map<To, std::remove_cvref_t<decltype(child)>::rank> both{
         map.shape, displace(inner.start, inner.steps, map.start)};

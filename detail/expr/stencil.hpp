@@ -26,8 +26,8 @@ pointers_to<value_of<Node>> field_data(const Node& source) {
   if constexpr (is_leaf<Node>) {
     return source.data;
   } else {
-    return std::apply([](const auto&... part) { return pointers_to<value_of<Node>>(part.data...); },
-                      source.children);
+    return source.children.apply(
+        [](const auto&... part) { return pointers_to<value_of<Node>>(part.data...); });
   }
 }
 
@@ -105,8 +105,5 @@ concept box_node = std::same_as<rule_of<Node>, box_rule>;
 
 template <class Node>
 concept window_node = requires { rule_of<Node>::radius(); };
-
-template <class Node>
-using input_of = std::tuple_element_t<0, decltype(Node::children)>;
 
 }  // namespace plait::detail

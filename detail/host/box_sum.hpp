@@ -59,9 +59,9 @@ void sum_long_windows(const Work& work, const host_tile<Rank>& row, index_t radi
   dims<Rank> stretch = row.extents;
   stretch.back() = length;
   const dims<Rank> left = work.footprint(row).origin;
-  auto block = cell_block<T, Rank>::allocate(at_column(stretch, length));
+  auto block = cell_block<T, Rank>::allocate(along_row(stretch, length));
   block.load(input, left, stretch);
-  block.load(input, at_column(left, 2 * radius), stretch, length);
+  block.load(input, along_row(left, 2 * radius), stretch, length);
   sum_by_doubling(block, 2 * length, 1, length + 1);
   const T gap = sum_gap(input, left, left.back() + length, left.back() + 2 * radius);
   work.store(row, [&](T* sums, const dims<Rank>& cell, index_t count) {
@@ -85,7 +85,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
   const dims<rank> radius = box.op.reach.before;
   dims<rank> passes = radius;
   if (2 * radius.back() < few_taps) passes.back() = 0;
-  const bool rows_only = at_column(radius, -radius.back()) == dims<rank>{};
+  const bool rows_only = along_row(radius, -radius.back()) == dims<rank>{};
 
   std::vector<plain_tap<T>> taps;
   for (index_t k = 0; k <= 2 * (radius.back() - passes.back()); ++k) taps.push_back({k});
@@ -96,7 +96,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
       return for_each_row(tile.extents, [&](const dims<rank>& row) {
         sum_long_windows<T>(
             work,
-            host_tile<rank>{tile.origin + row, at_column(splat<rank>(index_t{1}), tile.extents.back() - 1)},
+            host_tile<rank>{tile.origin + row, along_row(splat<rank>(index_t{1}), tile.extents.back() - 1)},
             radius.back());
       });
     }

@@ -21,7 +21,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
                 const Correlate& correlate) {
   using T = value_of<Correlate>;
   using index = dims<Correlate::rank>;
-  const auto& weights = std::get<1>(correlate.children);
+  const auto& weights = nth<1>(correlate.children);
   const auto reader = make_reader<target<host>>(weights);
 
   const host_stencil work(destination, outer, correlate);

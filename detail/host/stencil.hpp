@@ -20,7 +20,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Outer& out
       index strides = block.strides;
       strides.back() = 1;
       const index_t centre = inner_product(cell + rule.radius(), strides);
-      for (index_t i = 0; i < count; ++i) values[i] = rule(fields, centre + i, strides, at_column(at, i));
+      for (index_t i = 0; i < count; ++i) values[i] = rule(fields, centre + i, strides, along_row(at, i));
     });
   });
 }

@@ -55,7 +55,7 @@ struct cell_block {
     for_each_row(extents, [&](const dims<Rank>& row) {
       const index_t first = offset + inner_product(row, strides);
       for_each_packet<host_width<widest_field<T>>>(extents.back(), [&](auto lanes, index_t column) {
-        const auto values = read<lanes()>(input, at_column(origin + row, column));
+        const auto values = read<lanes()>(input, along_row(origin + row, column));
         [&]<int... K>(std::integer_sequence<int, K...>) {
           (store_strided(field<K>(to) + first + column, 1, field_lanes<K>(values)), ...);
         }(field_indices<T>{});
@@ -83,7 +83,7 @@ bool borrow_cells(const Input& input, const dims<Rank>& origin, cell_block<T, Ra
   if constexpr (is_leaf<Input>) {
     return borrow(input);
   } else if constexpr (is_zip_of_leaves<Input>) {
-    return std::apply(borrow, input.children);
+    return input.children.apply(borrow);
   } else {
     return false;
   }
@@ -100,9 +100,7 @@ class host_stencil {
   host_stencil(const Destination& destination, const Outer& outer, const Stencil& stencil)
       : destination_(destination), outer_(outer), stencil_(stencil), reach_(stencil.op.reach) {}
 
-  [[nodiscard]] auto input() const {
-    return make_extended_reader<host>(std::get<0>(stencil_.children), reach_);
-  }
+  [[nodiscard]] auto input() const { return make_extended_reader<host>(nth<0>(stencil_.children), reach_); }
 
   /// The first input cell that a tile's windows cover, and how many they cover.
   [[nodiscard]] host_tile<rank> footprint(const host_tile<rank>& tile) const {
@@ -123,7 +121,7 @@ class host_stencil {
     for (int k = 0; k < rank; ++k)
       inside = inside && origin[k] >= 0 && origin[k] + extents[k] <= reach_.shape[k];
     cell_block<in, rank> block{};
-    if (inside && borrow_cells(std::get<0>(stencil_.children), origin, block)) return block;
+    if (inside && borrow_cells(nth<0>(stencil_.children), origin, block)) return block;
     return copy_cells(tile);
   }
 
@@ -147,7 +145,7 @@ class host_stencil {
         }
         fill(values.data(), cell, count);
         for_each_packet<host_width<widest_field<out>>>(count, [&](auto lanes, index_t offset) {
-          const dims<rank> at = at_column(first, offset);
+          const dims<rank> at = along_row(first, offset);
           write(writer, at,
                 read_around<lanes()>(outer, at, load_strided<lanes()>(values.data() + offset, 1)));
         });
@@ -203,7 +201,7 @@ class host_stencil {
     store(tile,
           [&, first = tile.origin + reach_.shift()](out* values, const dims<rank>& cell, index_t count) {
             for (index_t i = 0; i < count; ++i)
-              values[i] = kept_value<out>(read_one(source, at_column(first + cell, i)));
+              values[i] = kept_value<out>(read_one(source, along_row(first + cell, i)));
           });
   }
 

@@ -37,22 +37,6 @@ consteval bool check_types() {
   return false;
 }
 
-template <class Destination>
-void check_distinct_elements(const char* operation, const Destination& destination) {
-  for_each_leaf(destination, [&](const auto& part, bool /*pointwise*/) {
-    if (product(part.shape) == 0) return;
-    if (overlaps_itself(region(part))) {
-      fail<value_error>(operation, "the destination overlaps itself: shape ", part.shape, ", strides ",
-                        part.strides);
-    }
-    for_each_leaf(destination, [&](const auto& other, bool /*pointwise*/) {
-      if (static_cast<const void*>(&other) != &part && may_overlap(region(part), region(other))) {
-        fail<value_error>(operation, "the tied destinations overlap each other");
-      }
-    });
-  });
-}
-
 template <int From, int To>
 void check_broadcast(const char* operation, const dims<From>& from, const dims<To>& to) {
   if (!broadcasts_to(from, to)) fail<shape_error>(operation, "shape ", from, " does not broadcast to ", to);
@@ -75,7 +59,7 @@ template <class Executor, class Destination, class Source>
 void assign(Executor& executor, const char* operation, const Destination& destination, const Source& source) {
   if constexpr (check_types<Destination, Source>()) {
     check_broadcast(operation, source.shape, destination.shape);
-    check_distinct_elements(operation, destination);
+    check_distinct_elements(operation, leaves_of(destination));
     assign_same_shape(executor, destination, broadcast(source, destination.shape));
   }
 }

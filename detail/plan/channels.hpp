@@ -20,9 +20,7 @@ PLAIT_INLINE constexpr vec<T, Rank> rotated(const vec<T, Rank>& values, int by =
 
 template <class Node>
 auto channels_first(const Node& source) {
-  vec<int, Node::rank> order{};
-  for (int k = 0; k < Node::rank; ++k) order[k] = k;
-  return remap(source, permute_map(source.shape, rotated(order)));
+  return remap(source, permute_map(source.shape, rotated(axes_in_order<Node::rank>())));
 }
 
 /// A window rule for the rotated axes. The user's function still sees its own order.
@@ -74,7 +72,7 @@ void emit_stencil(Executor& executor, const Destination& destination, const Oute
                                                channels_first(operands)...);
       };
       return emit(executor, channels_first(destination), channels_first(outer),
-                  std::apply(rebuilt, stencil.children));
+                  stencil.children.apply(rebuilt));
     }
   }
   emit(executor, destination, outer, stencil);

@@ -42,7 +42,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
                      const Weighted& weighted) {
   const auto& op = weighted.op;
   auto weights = weights_for(executor, op.rule.weights);
-  auto input = without_stages(executor, std::get<0>(weighted.children));
+  auto input = without_stages(executor, nth<0>(weighted.children));
   emit_stencil(executor, destination, outer,
                make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.reach, std::move(input),
                                                 std::move(weights)));

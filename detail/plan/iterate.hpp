@@ -21,7 +21,7 @@ auto field_node(const Node& source) {
   if constexpr (!is_tuple<value_of<Node>>) {
     return source;
   } else if constexpr (std::same_as<typename Node::op_type, map_op<zip_fn>>) {
-    return std::get<K>(source.children);
+    return nth<K>(source.children);
   } else {
     return make_map("field", field_fn<K>{}, source.shape, source);
   }
@@ -69,7 +69,7 @@ class time_stepper {
   template <class Destination, class Outer, class Buffer>
   void run(const Destination& destination, const Outer& outer, const Buffer& second_last,
            const Buffer& third_last) {
-    const auto& input = std::get<0>(iterate_.children);
+    const auto& input = nth<0>(iterate_.children);
     const auto buffer = [&](index_t from_end) -> const Buffer& {
       return from_end % 2 == 0 ? second_last : third_last;
     };
@@ -111,7 +111,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
                      const Iterate& iterate) {
   using state = value_of<Iterate>;
   const auto plain = with_plain_operands(executor, iterate);
-  const auto& input = std::get<0>(plain.children);
+  const auto& input = nth<0>(plain.children);
   time_stepper stepper(executor, plain);
   if (stepper.kernels_left() == 0)
     return emit(executor, destination, fill_hole(outer, converted<state>(input)));

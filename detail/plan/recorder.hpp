@@ -1,8 +1,9 @@
 // The executor that writes a plan down and runs nothing.
 #pragma once
 
+#include <plait/detail/core/notebook.hpp>
 #include <plait/detail/expr/hole.hpp>
-#include <plait/detail/plan/overlap.hpp>
+#include <plait/detail/expr/overlap.hpp>
 
 #include <ostream>
 
@@ -60,22 +61,29 @@ class plan {
 
 namespace detail {
 
+template <class T>
+std::string element_name() {
+  if constexpr (number<T>) {
+    return type_name<T>();
+  } else {
+    return "state";
+  }
+}
+
 /// The tree as nested calls. Changes of index cost no work of their own and are left out.
 template <class Node>
 std::string describe(const Node& source, const std::string& in_hole = {}) {
   if constexpr (is_leaf<Node>) {
-    return join(type_name<value_of<Node>>(), source.shape);
+    return join(element_name<value_of<Node>>(), source.shape);
   } else if constexpr (is_hole<Node>) {
     return in_hole;
   } else if constexpr (is_remap<Node>) {
-    return describe(std::get<0>(source.children));
+    return describe(nth<0>(source.children));
   } else {
     std::string arguments;
-    std::apply(
-        [&](const auto&... child) {
-          ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_hole))), ...);
-        },
-        source.children);
+    source.children.apply([&](const auto&... child) {
+      ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_hole))), ...);
+    });
     return arguments.empty() ? source.op.name : join(source.op.name, "(", arguments, ")");
   }
 }
@@ -90,6 +98,7 @@ template <class Space>
 struct recorder {
   using space = Space;
   static constexpr bool runs = false;
+  notebook computed;
   plan notes;
 
   template <class T, int Rank>
@@ -99,27 +108,22 @@ struct recorder {
     notes.temporary_bytes_ += bytes;
     if (bytes > 0)
       notes.steps_.push_back(
-          {join("temporary: ", type_name<T>(), shape, ", ", bytes, " bytes, for ", reason)});
+          {join("temporary: ", element_name<T>(), shape, ", ", bytes, " bytes, for ", reason)});
     return {nullptr, shape, row_major_strides(shape), {}};
   }
 
   template <class Destination, class... Sources>
   void kernel(const Destination& destination, const Sources&... sources) {
-    index_t bytes = 0;
-    std::vector<region> seen;
-    const auto count = [&](const auto& part, bool /*pointwise*/) {
-      const region next(part);
-      const auto repeats = [&](const region& other) {
-        return next.address != 0 && same_elements(next, other);
-      };
-      if (std::ranges::none_of(seen, repeats)) bytes += next.bytes();
-      seen.push_back(next);
-    };
-    for_each_leaf(destination, count);
-    seen.clear();
-    (for_each_leaf(sources, count), ...);
+    step("", nullptr, destination, sources...);
+  }
+
+  template <class Run, class Destination, class... Sources>
+  void step(std::string_view how, const Run& /*run*/, const Destination& destination,
+            const Sources&... sources) {
+    const index_t bytes = distinct_bytes(leaves_of(destination)) + distinct_bytes(leaves_of(sources...));
     notes.bytes_moved_ += bytes;
-    notes.add_kernel(join(describe(destination), " = ", describe(sources...), ", ", bytes, " bytes moved"));
+    notes.add_kernel(join(describe(destination), " = ", describe(sources...), ", ", how,
+                          how.empty() ? "" : ", ", bytes, " bytes moved"));
   }
 };
 

@@ -1,29 +1,33 @@
 // The executor that carries a plan out as it is made.
 //
-// The planner speaks to an executor through two calls, and explain has one that only takes notes:
-//   temporary<T>(shape, reason)          a leaf that lives until the kernels that use it are queued
-//   kernel(destination, sources...)      one kernel: (expression), or (outer expression, staged node)
+// The planner speaks to an executor through these calls, and explain has one that only takes notes:
+//   temporary<T>(shape, reason)                a leaf that lives until the kernels that use it are queued
+//   step(how, run, destination, sources...)    one kernel, which `run(space)` queues. It computes an
+//                                              (expression), or an (outer expression, staged node)
+//   kernel(destination, sources...)            a step whose kernel needs to be told no more than that
 #pragma once
 
+#include <plait/detail/core/notebook.hpp>
 #include <plait/detail/host/kernels.hpp>
 
 #ifdef __CUDACC__
+#include <plait/detail/cuda/collectives.hpp>
 #include <plait/detail/cuda/launch.hpp>
-// The kernels use what launch.hpp declares.
+// The kernels use what those two declare.
 #include <plait/detail/cuda/kernels.hpp>
 #endif
 
 namespace plait::detail {
 
-template <class Node>
-void order_leaves(const Node& source, access use) {
-  for_each_leaf(source, [use](const auto& part, bool /*pointwise*/) { part.owner.order(use); });
+inline void order_leaves(regions leaves, access use) {
+  for (const region& part : leaves) part.owner->order(use);
 }
 
 template <class Space>
 struct runner {
   using space = Space;
   static constexpr bool runs = true;
+  notebook computed;
 
   template <class T, int Rank>
   leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* /*reason*/) {
@@ -32,13 +36,18 @@ struct runner {
 
   template <class Destination, class... Sources>
   void kernel(const Destination& destination, const Sources&... sources) {
+    step("", [&](Space where) { run_kernel(where, destination, sources...); }, destination, sources...);
+  }
+
+  template <class Run, class Destination, class... Sources>
+  void step(const char* /*how*/, const Run& run, const Destination& destination, const Sources&... sources) {
 #ifndef __CUDACC__
     static_assert(!std::same_as<Space, device>,
                   "plait: device expressions are evaluated in files that nvcc compiles");
 #endif
-    (order_leaves(sources, access::read), ...);
-    order_leaves(destination, access::write);
-    run_kernel(Space{}, destination, sources...);
+    order_leaves(leaves_of(sources...), access::read);
+    order_leaves(leaves_of(destination), access::write);
+    run(Space{});
   }
 };
 

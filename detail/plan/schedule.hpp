@@ -9,9 +9,10 @@
 // which is found by its arguments, so optional headers can add their own.
 #pragma once
 
+#include <plait/detail/expr/crosswise.hpp>
 #include <plait/detail/expr/hole.hpp>
-#include <plait/detail/plan/merge_axes.hpp>
-#include <plait/detail/plan/overlap.hpp>
+#include <plait/detail/expr/merge_axes.hpp>
+#include <plait/detail/expr/overlap.hpp>
 
 namespace plait::detail {
 
@@ -45,55 +46,61 @@ auto without_stages(Executor& executor, const Source& source) {
   } else if constexpr (has_role<Source, role::staged>) {
     return evaluate_to_temporary(executor, source, "a result that would otherwise be computed many times");
   } else if constexpr (is_remap<Source>) {
-    return remap(without_stages(executor, std::get<0>(source.children)), source.op.map);
+    return remap(without_stages(executor, nth<0>(source.children)), source.op.map);
   } else {
     return rebuild(source, source.shape, [&](const auto& child) { return without_stages(executor, child); });
   }
 }
 
-/// Whether writing `destination` could change what `source` has yet to read.
-template <class Destination, class Source>
-bool conflicts(const Destination& destination, const Source& source, bool in_step = true) {
-  bool found = false;
-  for_each_leaf(destination, [&](const auto& written, bool written_pointwise) {
-    if (product(written.shape) == 0) return;
-    for_each_leaf(source, [&](const auto& operand, bool pointwise) {
-      if (found || product(operand.shape) == 0) return;
-      const region a(written);
-      const region b(operand);
-      found = !(in_step && written_pointwise && pointwise && same_elements(a, b)) && may_overlap(a, b);
-    });
-  });
-  return found;
+/// Whether writing `destination` could change what `sources` have yet to read.
+template <class Destination, class... Sources>
+bool conflicts(const Destination& destination, const Sources&... sources) {
+  return conflict(leaves_of(destination), leaves_of(sources...), true);
 }
 
 /// Whether `source` reads any element of `destination` at all.
 template <class Destination, class Source>
 bool reads_from(const Destination& destination, const Source& source) {
-  return conflicts(destination, source, false);
+  return conflict(leaves_of(destination), leaves_of(source), false);
 }
 
 /// One kernel, whose operands are known not to conflict with its destination.
 template <class Executor, class Destination, class... Sources>
 void emit_directly(Executor& executor, const Destination& destination, const Sources&... sources) {
-  if constexpr (sizeof...(Sources) == 1 && Destination::rank > 1 && is_strided<Destination> &&
-                (is_strided<Sources> && ...) &&
-                Executor::runs) {  // explain keeps the shapes that the user knows
-    const auto map = merged_axes(destination, sources...);
-    executor.kernel(remap(destination, map), remap(sources, map)...);
+  executor.kernel(destination, sources...);
+}
+
+template <class Executor, class Destination, class Source>
+void emit_directly(Executor& executor, const Destination& destination, const Source& source) {
+  const auto run = [&](const auto& to, const auto& from) {
+    // explain keeps the shapes that the user knows.
+    executor.step(
+        !Executor::runs && crosswise_axis(leaves_of(from)) >= 0 ? "in tiles" : "",
+        [&](auto space) { run_kernel(space, to, from); }, destination, source);
+  };
+  if constexpr (Destination::rank > 1 && is_strided<Destination> && is_strided<Source>) {
+    const auto map = merged_axes(destination, source);
+    run(remap(destination, map), remap(source, map));
   } else {
-    executor.kernel(destination, sources...);
+    run(destination, source);
   }
+}
+
+/// Calls `write(to)` for the destination itself, or, if that would `clash`, for a temporary that is then copied.
+template <class Executor, class Destination, class Write>
+void write_apart_if(bool clash, Executor& executor, const Destination& destination, const Write& write) {
+  if (!clash) return write(destination);
+  const auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
+                                                               "a destination that overlaps an operand");
+  write(temporary);
+  emit_directly(executor, destination, temporary);
 }
 
 /// One kernel, by way of a temporary if its operands conflict with its destination.
 template <class Executor, class Destination, class... Sources>
 void emit(Executor& executor, const Destination& destination, const Sources&... sources) {
-  if (!(conflicts(destination, sources) || ...)) return emit_directly(executor, destination, sources...);
-  const auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
-                                                               "a destination that overlaps an operand");
-  emit_directly(executor, temporary, sources...);
-  emit_directly(executor, destination, temporary);
+  write_apart_if(conflicts(destination, sources...), executor, destination,
+                 [&](const auto& to) { emit_directly(executor, to, sources...); });
 }
 
 /// Whether a staged node can be reached from the root through elementwise nodes,
@@ -107,20 +114,22 @@ template <class T, int Rank, class Child>
 inline constexpr bool can_cut<node<T, Rank, remap_op<Rank, Rank>, Child>> = has_role<Child, role::staged>;
 
 template <class... Children>
-consteval std::size_t first_to_cut(const std::tuple<Children...>* /*children*/) {
+consteval std::size_t first_to_cut() {
   std::size_t k = 0;
   static_cast<void>(((can_cut<Children> || (++k, false)) || ...));
   return k;
 }
 
 template <class Node>
-inline constexpr std::size_t cut_child = first_to_cut(static_cast<const decltype(Node::children)*>(nullptr));
+inline constexpr std::size_t cut_child = 0;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr std::size_t cut_child<node<T, Rank, Op, Children...>> = first_to_cut<Children...>();
 
 /// The first staged node that can be cut out, or the map around it.
 template <class Node>
 const auto& cut_site(const Node& source) {
   if constexpr (has_role<Node, role::elementwise>) {
-    return cut_site(std::get<cut_child<Node>>(source.children));
+    return cut_site(nth<cut_child<Node>>(source.children));
   } else {
     return source;
   }
@@ -132,15 +141,15 @@ auto around_cut(const Node& source) {
   if constexpr (has_role<Node, role::elementwise>) {
     const auto child = [&]<std::size_t K>(std::integral_constant<std::size_t, K>) {
       if constexpr (K == cut_child<Node>) {
-        return around_cut(std::get<K>(source.children));
+        return around_cut(nth<K>(source.children));
       } else {
-        return std::get<K>(source.children);
+        return nth<K>(source.children);
       }
     };
     return [&]<std::size_t... K>(std::index_sequence<K...>) {
       return make_node<value_of<Node>>(source.op, source.shape,
                                        child(std::integral_constant<std::size_t, K>{})...);
-    }(std::make_index_sequence<std::tuple_size_v<decltype(Node::children)>>{});
+    }(std::make_index_sequence<decltype(Node::children)::size>{});
   } else {
     return hole_for(source);
   }
@@ -152,10 +161,9 @@ auto with_plain_operands(Executor& executor, const Staged& staged) {
   return rebuild(staged, staged.shape, [&](const auto& child) { return without_stages(executor, child); });
 }
 
-/// Evaluates `source`, which has the destination's shape and type.
+/// The usual plan. A tree of a form that allows a better one has a more constrained overload.
 template <class Executor, class Destination, class Source>
-void schedule(Executor& executor, const Destination& destination, const Source& source) {
-  if (product(destination.shape) == 0) return;
+void schedule_whole(Executor& executor, const Destination& destination, const Source& source) {
   if constexpr (can_cut<Source>) {
     const auto& site = cut_site(source);
     const auto fuse = [&](const auto& staged) {
@@ -163,7 +171,7 @@ void schedule(Executor& executor, const Destination& destination, const Source& 
     };
     if constexpr (is_remap<std::remove_cvref_t<decltype(site)>>) {
       // Any operand may turn out to be broadcast, and only now is it known whether this one was.
-      const auto& staged = std::get<0>(site.children);
+      const auto& staged = nth<0>(site.children);
       if (is_identity(site.op.map, staged.shape)) return fuse(staged);
       emit(executor, destination, without_stages(executor, source));
     } else {
@@ -174,6 +182,12 @@ void schedule(Executor& executor, const Destination& destination, const Source& 
   } else {
     emit(executor, destination, source);
   }
+}
+
+/// Evaluates `source`, which has the destination's shape and type.
+template <class Executor, class Destination, class Source>
+void schedule(Executor& executor, const Destination& destination, const Source& source) {
+  if (product(destination.shape) > 0) schedule_whole(executor, destination, source);
 }
 
 }  // namespace plait::detail

@@ -21,7 +21,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
     emit_stencil(executor, destination, outer, plain);
   } else {
     const auto& reach = plain.op.reach;
-    const auto padded = evaluate_to_temporary(executor, make_padded(std::get<0>(plain.children), reach),
+    const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(plain.children), reach),
                                               "a window too large for shared memory");
     emit(executor, destination, fill_hole(outer, make_wide_window<value_of<Stencil>>(plain.op, padded)));
   }
@@ -59,19 +59,19 @@ void sum_one_axis(Executor& executor, const Leaf& to, const Leaf& from, int axis
 template <class Executor, class Input, class T, int Rank>
 auto sum_axis_by_axis(Executor& executor, const Input& input, const halo<T, Rank>& reach) {
   const char* const reason = "a box too large for one pass";
-  const auto part_of = [](const auto& whole, const dims<Rank>& start, const dims<Rank>& extents) {
+  const auto box_of = [](const auto& whole, const dims<Rank>& start, const dims<Rank>& extents) {
     return remap(whole, box_map(start, extents));
   };
-  auto from = evaluate_to_temporary(executor, part_of(input, {}, input.shape), reason);
+  auto from = evaluate_to_temporary(executor, box_of(input, {}, input.shape), reason);
   auto to = executor.template temporary<T>(input.shape, reason);
   dims<Rank> extents = input.shape;
   const dims<Rank> final_extents = reach.output_shape();
   vec<T, Rank> fill = reach.fill;
   for (int k = 0; k < Rank; ++k) {
     if (reach.before[k] == 0) continue;
-    const auto source = part_of(from, {}, extents);
+    const auto source = box_of(from, {}, extents);
     extents[k] = final_extents[k];
-    sum_one_axis(executor, part_of(to, {}, extents), source, k, reach.before[k], reach.edges[k], fill[k]);
+    sum_one_axis(executor, box_of(to, {}, extents), source, k, reach.before[k], reach.edges[k], fill[k]);
     for (T& value : fill) value = repeated(value, 2 * reach.before[k] + 1);
     std::swap(from, to);
   }
@@ -82,10 +82,10 @@ auto sum_axis_by_axis(Executor& executor, const Input& input, const halo<T, Rank
     dims<Rank> rim = extents;
     rim[k] = lesser(reach.before[k], extents[k]);
     for (const dims<Rank>& start : {dims<Rank>{}, extents - rim}) {
-      schedule(executor, part_of(from, start, rim), part_of(input, start + reach.shift(), rim));
+      schedule(executor, box_of(from, start, rim), box_of(input, start + reach.shift(), rim));
     }
   }
-  return part_of(from, {}, extents);
+  return box_of(from, {}, extents);
 }
 
 template <class Executor, class Destination, class Outer, box_node Box>
@@ -93,7 +93,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
   const auto plain = with_plain_operands(executor, box);
   if constexpr (Box::rank > 1) {
     if (!fits_one_pass<value_of<Box>>(box.op.reach.before)) {
-      const auto sums = sum_axis_by_axis(executor, std::get<0>(plain.children), box.op.reach);
+      const auto sums = sum_axis_by_axis(executor, nth<0>(plain.children), box.op.reach);
       return emit(executor, destination, fill_hole(outer, sums));
     }
   }

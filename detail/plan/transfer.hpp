@@ -10,7 +10,7 @@ namespace plait::detail {
 template <class T, class Space, class Source>
 leaf<T, Source::rank, Space> as_contiguous(const Source& source) {
   if constexpr (std::same_as<Source, leaf<T, Source::rank, Space>>) {
-    if (is_contiguous(source)) return source;
+    if (region(source).is_contiguous()) return source;
   }
   return materialise<T, Space>(source, lifetime::temporary);
 }
@@ -57,7 +57,7 @@ void transfer(const Destination& destination, const Source& source) {
   } else if constexpr (check_types<Destination, leaf<T, Source::rank, to>>()) {
     check_broadcast("copy", source.shape, destination.shape);
     if constexpr (std::same_as<Destination, leaf<T, Source::rank, to>>) {
-      if (destination.shape == source.shape && is_contiguous(destination)) {
+      if (destination.shape == source.shape && region(destination).is_contiguous()) {
         memory<from>::check_transfer();
         return copy_bytes(destination, as_contiguous<T, from>(source));
       }

@@ -4,6 +4,8 @@
 #include <plait/detail/core/convert.hpp>
 #include <plait/detail/expr/halo.hpp>
 
+#include <tuple>
+
 namespace plait {
 
 namespace boundary {

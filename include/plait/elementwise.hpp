@@ -1,8 +1,8 @@
-// Arithmetic, element by element. Operands broadcast and types promote as in NumPy 2; shapes that do not
+// Functions of single elements. Operands broadcast and types promote as in NumPy 2; shapes that do not
 // broadcast throw shape_error, and an integer scalar that does not fit its array's type throws value_error.
 #pragma once
 
-#include <plait/detail/expr/arithmetic.hpp>
+#include <plait/detail/expr/logic.hpp>
 #include <plait/expression.hpp>
 
 namespace plait {
@@ -13,22 +13,27 @@ namespace detail {
 template <class... Es>
 concept operands = (operand<Es> && ...) && (expression<Es> || ...);
 
-template <class A, class B = A>
-consteval auto common_element() {
-  static_assert(number<element_t<A>> && number<element_t<B>>,
-                "plait: a zip has no arithmetic; use its fields");
-  if constexpr (expression<A> == expression<B>) {
-    return std::type_identity<promote_t<element_t<A>, element_t<B>>>{};
-  } else if constexpr (expression<A>) {
-    return std::type_identity<promote_scalar_t<element_t<A>, B>>{};
-  } else {
-    return std::type_identity<promote_scalar_t<element_t<B>, A>>{};
+/// An operand as promotion sees it. A C++ scalar is weak: it widens only the kind of what it meets.
+template <class T, bool Weak>
+struct promotable {
+  static_assert(number<T>, "plait: a zip has no arithmetic; use its fields");
+  using type = T;
+
+  template <class U, bool OtherWeak>
+  auto operator|(promotable<U, OtherWeak> /*other*/) const {
+    if constexpr (Weak == OtherWeak && (!Weak || kind_of<T> == kind_of<U>)) {
+      return promotable<promote_t<T, U>, Weak>{};
+    } else if constexpr (Weak == OtherWeak) {
+      return promotable<std::conditional_t<(kind_of<T> > kind_of<U>), T, U>, true>{};
+    } else {
+      return promotable<std::conditional_t<Weak, promote_scalar_t<U, T>, promote_scalar_t<T, U>>, false>{};
+    }
   }
-}
+};
 
 /// The type that an operation on these operands is done in.
 template <class... Es>
-using common_element_t = typename decltype(common_element<Es...>())::type;
+using common_element_t = typename decltype((... | promotable<element_t<Es>, !expression<Es>>{}))::type;
 
 /// `F` of the operands, each first made a T.
 template <class F, class T, class... Es>
@@ -39,14 +44,6 @@ auto elementwise_as(const char* name, const Es&... es) {
 template <class F, class... Es>
 auto elementwise(const char* name, const Es&... es) {
   return elementwise_as<F, common_element_t<Es...>>(name, es...);
-}
-
-/// `destination = result`, without the new shape that an array could otherwise take.
-template <class Destination, class Result>
-Destination&& update(const char* name, Destination&& destination, const Result& result) {
-  static_assert(writable<Destination>, "plait: the left side of this assignment is read-only");
-  if constexpr (writable<Destination>) assign(name, node_of(destination), node_of(result));
-  return std::forward<Destination>(destination);
 }
 
 }  // namespace detail
@@ -66,75 +63,42 @@ auto cast(const E& e) {
   return expr(detail::converted<T>(detail::node_of(e)));
 }
 
-template <expression E>
-auto operator+(const E& e) {
-  return expr(detail::node_of(e));
+/// The nearest value that T holds. Halves round to the even integer, and NaN gives the integer 0.
+template <detail::number T, expression E>
+auto saturate_cast(const E& e) {
+  static_assert(!detail::complex_number<T> && !detail::complex_number<typename E::value_type>,
+                "plait: saturate_cast does not take complex numbers");
+  return expr(detail::broadcast_and_map("saturate_cast", detail::saturate_fn<T>{}, detail::node_of(e)));
 }
 
-template <expression E>
-auto operator-(const E& e) {
-  return detail::elementwise<detail::negate_fn>("negative", e);
-}
-
-/// Integer overflow wraps, here and in all other arithmetic.
+/// The lesser of each pair, or NaN if either is.
 template <class A, class B>
   requires detail::operands<A, B>
-auto operator+(const A& a, const B& b) {
-  return detail::elementwise<detail::add_fn>("add", a, b);
+auto minimum(const A& a, const B& b) {
+  return detail::elementwise<detail::minimum_fn>("minimum", a, b);
 }
 
 template <class A, class B>
   requires detail::operands<A, B>
-auto operator-(const A& a, const B& b) {
-  return detail::elementwise<detail::subtract_fn>("subtract", a, b);
+auto maximum(const A& a, const B& b) {
+  return detail::elementwise<detail::maximum_fn>("maximum", a, b);
 }
 
-/// Element by element, also for matrices.
-template <class A, class B>
-  requires detail::operands<A, B>
-auto operator*(const A& a, const B& b) {
-  return detail::elementwise<detail::multiply_fn>("multiply", a, b);
+/// minimum(maximum(e, low), high).
+template <class E, class Low, class High>
+  requires detail::operands<E, Low, High>
+auto clamp(const E& e, const Low& low, const High& high) {
+  return detail::elementwise<detail::clamp_fn>("clamp", e, low, high);
 }
 
-/// Integers truncate as in C++, and give 0 for a divisor of 0.
-template <class A, class B>
-  requires detail::operands<A, B>
-auto operator/(const A& a, const B& b) {
-  return detail::elementwise<detail::divide_fn>("divide", a, b);
-}
-
-/// For integers, what `/` leaves over, and 0 for a divisor of 0. For reals, NumPy's remainder.
-template <class A, class B>
-  requires detail::operands<A, B>
-auto operator%(const A& a, const B& b) {
-  return detail::elementwise<detail::remainder_fn>("remainder", a, b);
-}
-
-// Compound assignment never reshapes: the right side must broadcast to the left.
-
-template <expression A, operand B>
-A&& operator+=(A&& a, const B& b) {
-  return detail::update("add", std::forward<A>(a), a + b);
-}
-
-template <expression A, operand B>
-A&& operator-=(A&& a, const B& b) {
-  return detail::update("subtract", std::forward<A>(a), a - b);
-}
-
-template <expression A, operand B>
-A&& operator*=(A&& a, const B& b) {
-  return detail::update("multiply", std::forward<A>(a), a * b);
-}
-
-template <expression A, operand B>
-A&& operator/=(A&& a, const B& b) {
-  return detail::update("divide", std::forward<A>(a), a / b);
-}
-
-template <expression A, operand B>
-A&& operator%=(A&& a, const B& b) {
-  return detail::update("remainder", std::forward<A>(a), a % b);
+/// `a` where `condition` is not 0, and `b` elsewhere. Both are evaluated everywhere.
+template <class Condition, class A, class B>
+  requires detail::operands<Condition, A, B>
+auto where(const Condition& condition, const A& a, const B& b) {
+  using T = detail::common_element_t<A, B>;
+  return expr(detail::broadcast_and_map(
+      "where", detail::where_fn<T>{}, detail::operand_node<Condition>("where", condition),
+      detail::operand_node<T>("where", a), detail::operand_node<T>("where", b)));
 }
 
 }  // namespace plait

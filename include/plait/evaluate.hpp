@@ -4,6 +4,7 @@
 #include <plait/array.hpp>
 #include <plait/detail/plan/recorder.hpp>
 
+#include <tuple>
 #include <vector>
 
 namespace plait {
@@ -102,7 +103,7 @@ class tied {
   void write(const Source& source, std::index_sequence<K...> /*fields*/) {
     const auto fields = detail::make_zip("tie", detail::elements_for(std::get<K>(destinations_), source)...);
     detail::assign("tie", fields, source);
-    (detail::adopt(std::get<K>(destinations_), std::get<K>(fields.children)), ...);
+    (detail::adopt(std::get<K>(destinations_), detail::nth<K>(fields.children)), ...);
   }
 
   std::tuple<Destinations...> destinations_;

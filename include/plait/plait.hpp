@@ -8,9 +8,14 @@
 #include <plait/error.hpp>
 #include <plait/evaluate.hpp>
 #include <plait/expression.hpp>
+#include <plait/gather.hpp>
 #include <plait/generators.hpp>
 #include <plait/kron.hpp>
+#include <plait/math.hpp>
+#include <plait/operators.hpp>
 #include <plait/print.hpp>
+#include <plait/reductions.hpp>
+#include <plait/scan.hpp>
 #include <plait/shape.hpp>
 #include <plait/stencil.hpp>
 #include <plait/stream.hpp>

@@ -3,7 +3,8 @@
 // count from the end; one out of range throws index_error.
 #pragma once
 
-#include <plait/view.hpp>
+#include <plait/array.hpp>
+#include <plait/detail/expr/reshape.hpp>
 
 namespace plait {
 
@@ -49,6 +50,8 @@ auto same_access(Node node) {
   if constexpr (is_leaf<Node>) {
     using element = std::conditional_t<writable<E>, value_of<Node>, const value_of<Node>>;
     return view<element, Node::rank, typename Node::space>(std::move(node));
+  } else if constexpr (writable<E>) {
+    return reshaped_view<Node>(std::move(node));
   } else {
     return expr(std::move(node));
   }
@@ -79,6 +82,25 @@ void walk_range(axis_map<To, From>& map, int to, int from, index_t n, const rang
       ceil_div(greater_of<index_t>(step > 0 ? stop - start : start - stop, 0), step > 0 ? step : -step);
   map.start[from] = count > 0 ? start : 0;
   map.walk(to, from, count, step);
+}
+
+/// `wanted`, with an extent of -1 worked out so that it has the size of `shape`.
+template <int To, int From>
+dims<To> complete_shape(dims<To> wanted, const dims<From>& shape) {
+  dims<To> known = wanted;
+  index_t* const open = std::ranges::find(known, -1);
+  if (open != known.end()) *open = 1;
+  bool fits = std::ranges::none_of(known, [](index_t extent) { return extent < 0; });
+  if (fits) {
+    check_shape("reshape", known);
+    if (open != known.end()) {
+      fits = product(known) > 0;
+      if (fits) *open = product(shape) / product(known);
+    }
+  }
+  if (!fits || product(known) != product(shape))
+    fail<shape_error>("reshape", "shape ", shape, " cannot become ", wanted);
+  return known;
 }
 
 }  // namespace detail
@@ -130,6 +152,18 @@ auto transpose(E&& e) {
   detail::vec<int, rank> order{};
   for (int k = 0; k < rank; ++k) order[k] = rank - 1 - k;
   return detail::remapped<E>(e, detail::permute_map(detail::node_of(e).shape, order));
+}
+
+/// The elements in row-major order under another shape. One extent may be -1, and is then worked out.
+/// An array, or a view with one axis, gives a view; other views give a reshaped_view.
+/// Throws shape_error if the sizes differ.
+template <expression E, class... Extents>
+  requires detail::extent_list<Extents...>
+auto reshape(E&& e, const Extents&... extents) {
+  const auto& source = detail::node_of(e);
+  const auto shape = detail::complete_shape(detail::to_dims("reshape", extents...), source.shape);
+  return detail::same_access<E>(
+      detail::make_reshape<detail::is_array<std::remove_cvref_t<E>>>(source, shape));
 }
 
 /// `axis` backwards.

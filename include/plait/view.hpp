@@ -75,7 +75,38 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
   }
 };
 
+/// A view's elements under a shape that strides may not be able to express. It is assigned to like a view,
+/// but has no pointer or strides.
+template <class Node>
+class reshaped_view : public expr<Node> {
+ public:
+  explicit reshaped_view(Node elements) : expr<Node>(std::move(elements)) {}
+  reshaped_view(const reshaped_view&) = default;
+
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
+  template <operand E>
+    requires(!std::same_as<E, reshaped_view>)
+  const reshaped_view& operator=(const E& e) const& {
+    return write(e);
+  }
+  const reshaped_view& operator=(const reshaped_view& other) const&& { return write(other); }
+  const reshaped_view& operator=(const reshaped_view&) const& = delete;
+  // NOLINTEND(misc-unconventional-assign-operator)
+
+ private:
+  template <class E>
+  const reshaped_view& write(const E& e) const {
+    detail::assign("assign", this->node_, detail::source_node<typename Node::value_type>(e));
+    return *this;
+  }
+};
+
 namespace detail {
+
+template <class Node>
+inline constexpr bool is_writable<reshaped_view<Node>> = true;
+template <class Node>
+inline constexpr bool is_writable<const reshaped_view<Node>> = true;
 
 template <class T, int Rank, class Space>
 inline constexpr bool is_writable<view<T, Rank, Space>> = !std::is_const_v<T>;

@@ -40,6 +40,9 @@ struct workloads {
   workloads(std::initializer_list<std::pair<const char*, work>> list);
 };
 
+/// The name that the next contest is reported under.
+std::string& running();
+
 /// What the report was measured on.
 std::string& machine();
 

@@ -28,6 +28,19 @@ void add(std::int64_t count, int offset, double target) {
             copy_of(bytes_of(x, y, out)), target, of::baseline);
 }
 
+/// Types that the check cannot read as they are: it compares real parts, after whole numbers are added.
+template <class T>
+void add_as() {
+  const std::int64_t count = 4 * n / std::int64_t{sizeof(T)};
+  const operand<std::uint8_t, 1> x(1, count), y(2, count);
+  const plait::vector<T> a = x, b = y;
+  plait::vector<T> out = a;
+  const auto parts = plait::cast<float>(out);
+  on_device(
+      {.plait = [&] { out = a + b; }, .check = holds(parts, [&](std::int64_t i) { return x[i] + y[i]; })}, {},
+      copy_of(bytes_of(a, b, out)), 1.05);
+}
+
 void add_1k() {
   const operand<float, 1> a(1, 1024), b(2, 1024);
   plait::vector<float> out = a;
@@ -70,6 +83,9 @@ const workloads elementwise_workloads{
     {"add_u8", [] { add<std::uint8_t>(4 * n, 0, 1.03); }},
     {"add_offset", [] { add<float>(n, 1, 1.03); }},
     {"add_offset_u8", [] { add<std::uint8_t>(4 * n, 1, 0); }},
+    {"add_half", add_as<__half>},
+    {"add_double", add_as<double>},
+    {"add_complex", add_as<cuda::std::complex<float>>},
     {"add_1k", add_1k},
     {"mul_2d", [] { multiply(side, side, 1.03); }},
     {"mul_2d_odd", [] { multiply(side - 1, side + 1, 0); }},

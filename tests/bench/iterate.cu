@@ -56,7 +56,7 @@ struct wave_rule {
 
 void wave() {
   const plait::matrix<float> start = plait::random_uniform<float>(1, side, side);
-  const plait::matrix<float> start_old = start;
+  const plait::matrix<float> start_old = plait::random_uniform<float>(1, side, side);
   const plait::matrix<float> speed = plait::random_uniform<float>(2, side, side) / 4;
   plait::matrix<float> u = start, old = start, single = start, single_old = start;
   for (int step = 0; step < steps; ++step)

@@ -37,7 +37,6 @@ std::vector<std::pair<const char*, work>>& registry() {
   return all;
 }
 
-std::string running;
 std::vector<result> results;
 
 /// Median microseconds a call. The jobs take turns, so that a change in the clocks touches them all.
@@ -103,6 +102,11 @@ workloads::workloads(std::initializer_list<std::pair<const char*, work>> list) {
   registry().insert(registry().end(), list);
 }
 
+std::string& running() {
+  static std::string name;
+  return name;
+}
+
 std::string& machine() {
   static std::string description;
   return description;
@@ -112,7 +116,7 @@ void measure(stopwatch time, const contest& entry) {
   entry.plait();
   const bool right = entry.check();
   const auto us = median_times(time, {entry.plait, entry.baseline.run, entry.limit.run});
-  results.push_back({running, entry, right, us[0] / entry.steps, us[1] / entry.baseline.steps, us[2]});
+  results.push_back({running(), entry, right, us[0] / entry.steps, us[1] / entry.baseline.steps, us[2]});
   // Only the names are needed later, and the jobs hold the workload's memory.
   contest& kept = results.back().entry;
   kept.plait = nullptr;
@@ -151,8 +155,8 @@ int main(int argc, char** argv) {
 
   bool failed = false;
   for (const auto& [name, run] : bench::registry()) {
-    bench::running = name;
-    const auto selects = [](std::string_view filter) { return bench::running.starts_with(filter); };
+    bench::running() = name;
+    const auto selects = [](std::string_view filter) { return bench::running().starts_with(filter); };
     if (!filters.empty() && std::ranges::none_of(filters, selects)) continue;
     try {
       list ? static_cast<void>(std::puts(name)) : run();

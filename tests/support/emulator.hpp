@@ -1,5 +1,5 @@
 // A space whose memory is the host's and whose work is done by the CUDA kernels' own source, on fibers.
-// This file stands in for detail/cuda/launch.hpp and for the parts of CUDA C++ that the kernels use.
+// This file stands in for detail/cuda/launch.hpp, collectives.hpp and the parts of CUDA C++ that the kernels use.
 #pragma once
 
 #include <plait/plait.hpp>
@@ -50,6 +50,46 @@ void start_copy(void* shared, const void* global) {
 }
 
 using test::fibers::finish_copies;
+
+inline int shared_capacity(emulated /*space*/) { return 64 * 1024; }
+
+}  // namespace plait::detail
+
+#include <plait/detail/cuda/warp.hpp>
+
+namespace plait::detail {
+
+template <class T, class Op>
+T reduce_segments(T value, bool is_head, Op op) {
+  const int lane = static_cast<int>(threadIdx.x % 32);
+  bool is_complete = from_lane(is_head, lane + 1) || lane == 31;
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const auto [later, later_is_complete] = from_lane(std::pair{value, is_complete}, lane + distance);
+    if (is_complete) continue;
+    value = op(value, later);
+    is_complete = later_is_complete;
+  }
+  return value;
+}
+
+template <class T, class Op>
+T scan_warp(T value, Op op) {
+  const int lane = static_cast<int>(threadIdx.x % 32);
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const T earlier = from_lane(value, lane - distance);
+    if (lane >= distance) value = op(earlier, value);
+  }
+  return value;
+}
+
+inline unsigned place_in_line() { return test::fibers::blocks_before; }
+inline void post(std::uint64_t* box, std::uint64_t word) { *box = word; }
+
+/// Blocks run one after the other, so what has not been posted yet never will be.
+inline std::uint64_t collect(const std::uint64_t* box) {
+  if (*box == 0) std::abort();
+  return *box;
+}
 
 }  // namespace plait::detail
 

@@ -30,7 +30,9 @@ constexpr std::size_t stack_bytes = std::size_t{256} << 10U;
 enum class state : std::uint8_t { ready, at_warp_barrier, at_block_barrier, done };
 
 struct context {
-  ucontext_t registers{};
+  ucontext_t entry{};
+  void* resume[5]{};  // what __builtin_setjmp keeps
+  bool has_run = false;
   const void* stack = nullptr;
   std::size_t stack_size = 0;
 };
@@ -56,16 +58,20 @@ void arrive(void* fake_stack, context* from) {
                                   from != nullptr ? &from->stack_size : nullptr);
 }
 
-// Not swapcontext: AddressSanitizer would forget the guards on the stack at each call.
-void switch_to(context& from, context& to) {
+[[noreturn]] __attribute__((noinline, no_sanitize_address)) void jump_to(context& to) {
+  if (to.has_run) __builtin_longjmp(to.resume, 1);
+  setcontext(&to.entry);
+  __builtin_trap();
+}
+
+// swapcontext makes a system call. With it, as with longjmp, AddressSanitizer forgets the guards on the stack.
+__attribute__((noinline, no_sanitize_address)) void switch_to(context& from, context& to) {
   void* fake_stack = nullptr;
-  volatile bool resumed = false;
-  getcontext(&from.registers);
-  if (!resumed) {
-    resumed = true;
+  from.has_run = true;
+  if (__builtin_setjmp(from.resume) == 0) {
     if (__sanitizer_start_switch_fiber != nullptr)
       __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_size);
-    setcontext(&to.registers);
+    jump_to(to);
   }
   arrive(fake_stack, nullptr);
 }
@@ -89,10 +95,10 @@ std::unique_ptr<fiber> make_fiber() {
   context& saved = result->saved;
   saved.stack = result->stack.get();
   saved.stack_size = stack_bytes;
-  getcontext(&saved.registers);
-  saved.registers.uc_stack.ss_sp = result->stack.get();
-  saved.registers.uc_stack.ss_size = stack_bytes;
-  makecontext(&saved.registers, thread_main, 0);
+  getcontext(&saved.entry);
+  saved.entry.uc_stack.ss_sp = result->stack.get();
+  saved.entry.uc_stack.ss_size = stack_bytes;
+  makecontext(&saved.entry, thread_main, 0);
   return result;
 }
 
@@ -131,6 +137,7 @@ void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
   current_kernel = &kernel;
   grid_size.x = static_cast<unsigned>(blocks);
   for (unsigned k = 0; k < grid_size.x; ++k) {
+    blocks_before = k;
     block_index.x = launches % 2 == 0 ? k : grid_size.x - 1 - k;
     shared = std::vector<std::byte>(shared_bytes, std::byte{0x5a});
     const bool backwards = (launches / 2 + k) % 2 == 1;

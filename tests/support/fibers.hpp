@@ -18,6 +18,7 @@ struct position {
 inline position thread_index;
 inline position block_index;
 inline position grid_size;
+inline unsigned blocks_before = 0;  // that this grid has already run
 
 /// Throws std::logic_error if the threads of a block do not all reach the same barriers.
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,

@@ -119,6 +119,34 @@ dense naive_box_sum(const dense& input, const index& radius, const axis_rules& r
   return naive_correlate(input, {widths, std::vector<double>(size_of(widths), 1)}, rules);
 }
 
+dense naive_reduce(const dense& input, const index& axes,
+                   const std::function<double(const std::vector<double>&)>& fold) {
+  index kept = input.shape;
+  index folded(kept.size(), 1);
+  for (const std::int64_t axis : axes) std::swap(kept[axis], folded[axis]);
+  return tabulate(kept, [&](const index& first) {
+    std::vector<double> cells;
+    index at = first;
+    for_each_index(folded, [&](const index& offset) {
+      for (const std::int64_t axis : axes) at[axis] = offset[axis];
+      cells.push_back(input[at]);
+    });
+    return fold(cells);
+  });
+}
+
+dense naive_scan(const dense& input, std::int64_t axis, const std::function<double(double, double)>& op) {
+  dense result = input;
+  const std::int64_t stride = size_of(index(input.shape.begin() + axis + 1, input.shape.end()));
+  for (std::int64_t k = 0; k < std::ssize(result.values); ++k) {
+    if (k / stride % input.shape[axis] > 0)
+      result.values[k] = op(result.values[k - stride], result.values[k]);
+  }
+  return result;
+}
+
+double total_of(const std::vector<double>& cells) { return std::accumulate(cells.begin(), cells.end(), 0.0); }
+
 dense naive_kron(const dense& a, const dense& b) {
   const std::size_t rank = std::max(a.shape.size(), b.shape.size());
   index outer = a.shape;

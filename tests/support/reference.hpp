@@ -46,6 +46,11 @@ dense naive_stencil(const dense& input, const index& before, const index& after,
                     const std::function<double(const neighbours&, const index&)>& value);
 dense naive_correlate(const dense& input, const dense& weights, const axis_rules& rules);
 dense naive_box_sum(const dense& input, const index& radius, const axis_rules& rules);
+/// `fold` of the cells along `axes`, in row-major order. Those axes stay, with extent 1.
+dense naive_reduce(const dense& input, const index& axes,
+                   const std::function<double(const std::vector<double>&)>& fold);
+dense naive_scan(const dense& input, std::int64_t axis, const std::function<double(double, double)>& op);
+double total_of(const std::vector<double>& cells);
 dense naive_kron(const dense& a, const dense& b);
 
 /// Where an array's elements lie in a larger buffer.

@@ -125,6 +125,12 @@ auto boundary_for(const axis_rules& rules) {
   }(std::make_integer_sequence<int, Rank>{});
 }
 
+inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double inf = std::numeric_limits<double>::infinity();
+
+/// The emulator takes a thousand times as long over a cell.
+inline constexpr bool is_emulated = plait::detail::gpu_space<space> && !std::same_as<space, plait::device>;
+
 template <class E, class T>
 inline constexpr bool has_type = std::same_as<typename E::value_type, T>;
 

@@ -1,56 +1,12 @@
 // Whether strided pieces of memory share any bytes.
 #pragma once
 
-#include <plait/detail/expr/leaf.hpp>
+#include <plait/detail/expr/region.hpp>
 
-#include <algorithm>
 #include <numeric>
-#include <span>
 #include <vector>
 
 namespace plait::detail {
-
-/// A leaf without its types. It points into the leaf, and must not outlive it.
-struct region {
-  std::intptr_t address;
-  index_t element_bytes;
-  std::span<const index_t> shape;
-  std::span<const index_t> strides;
-
-  template <class T, int Rank, class Space>
-  explicit region(const leaf<T, Rank, Space>& source)
-      : address(reinterpret_cast<std::intptr_t>(source.data)),
-        element_bytes(sizeof(T)),
-        shape(source.shape.begin(), Rank),
-        strides(source.strides.begin(), Rank) {}
-
-  /// The address of the lowest element, and of the byte after the highest.
-  [[nodiscard]] std::pair<index_t, index_t> bounds() const {
-    index_t low = address;
-    index_t high = address + element_bytes;
-    for (std::size_t k = 0; k < shape.size(); ++k)
-      (strides[k] < 0 ? low : high) += (shape[k] - 1) * strides[k] * element_bytes;
-    return {low, high};
-  }
-
-  /// The bytes of the distinct elements, for a region that repeats them only by strides of 0.
-  [[nodiscard]] index_t bytes() const {
-    index_t total = element_bytes;
-    for (std::size_t k = 0; k < shape.size(); ++k)
-      total *= strides[k] == 0 ? lesser<index_t>(shape[k], 1) : shape[k];
-    return total;
-  }
-};
-
-/// Whether each index names the same bytes in both.
-inline bool same_elements(const region& a, const region& b) {
-  if (a.address != b.address || a.element_bytes != b.element_bytes || !std::ranges::equal(a.shape, b.shape))
-    return false;
-  for (std::size_t k = 0; k < a.shape.size(); ++k) {
-    if (a.shape[k] > 1 && a.strides[k] != b.strides[k]) return false;
-  }
-  return true;
-}
 
 /// Asks whether some sum of stride * x, with each x in [0, most], lies in a range. That is NP-hard, but
 /// layouts that come from slicing are settled in a few steps. A search that runs out of steps answers yes,
@@ -121,7 +77,7 @@ inline bool overlaps_itself(const region& a) {
   bool nested = true;
   for (std::size_t k = a.shape.size(); k-- > 0;) {
     if (a.shape[k] == 0) return false;
-    const index_t stride = greater_of(a.strides[k], -a.strides[k]);
+    const index_t stride = a.pitch(k);
     nested = nested && (a.shape[k] == 1 || stride > span);
     span += stride * (a.shape[k] - 1);
   }
@@ -133,14 +89,39 @@ inline bool overlaps_itself(const region& a) {
     if (a.shape[k] == 1) continue;
     stride_search search;
     search.add(a.strides[k], a.shape[k] - 2);
-    index_t goal = -greater_of(a.strides[k], -a.strides[k]);
+    index_t goal = -a.pitch(k);
     for (std::size_t j = k + 1; j < a.shape.size(); ++j) {
       search.add(a.strides[j], 2 * (a.shape[j] - 1));
-      goal += greater_of(a.strides[j], -a.strides[j]) * (a.shape[j] - 1);
+      goal += a.pitch(j) * (a.shape[j] - 1);
     }
     if (search.reaches(goal, goal)) return true;
   }
   return false;
+}
+
+/// Whether writing could change what has yet to be read. `in_step` lets an element be read where it is written.
+inline bool conflict(regions written, regions read, bool in_step) {
+  for (const region& a : written) {
+    for (const region& b : read) {
+      if (a.is_empty() || b.is_empty() || (in_step && a.pointwise && b.pointwise && same_elements(a, b)))
+        continue;
+      if (may_overlap(a, b)) return true;
+    }
+  }
+  return false;
+}
+
+/// Throws value_error if an element of a destination would be written twice.
+inline void check_distinct_elements(const char* operation, regions written) {
+  for (std::size_t k = 0; k < written.size(); ++k) {
+    const region& part = written[k];
+    if (part.is_empty()) continue;
+    if (overlaps_itself(part))
+      fail<value_error>(operation, "the destination overlaps itself: shape ", part.shape, ", strides ",
+                        part.strides);
+    if (conflict(written.first(k), written.subspan(k, 1), false))
+      fail<value_error>(operation, "the tied destinations overlap each other");
+  }
 }
 
 }  // namespace plait::detail

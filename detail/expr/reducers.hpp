@@ -1,0 +1,203 @@
+// What a reduction computes, apart from the order in which kernels go about it. A reducer has
+//   state                          what it knows of the cells so far
+//   start()                        the state of no cells
+//   add(state&, cell, position)    one more cell; only a reducer that has `needs_position` is given a true one
+//   merge(a, b)                    the state of two sets of cells, in either order
+//   finish(state)                  the result
+#pragma once
+
+#include <plait/detail/core/shape.hpp>
+#include <plait/detail/expr/function.hpp>
+#include <plait/detail/expr/logic.hpp>
+
+namespace plait::detail {
+
+/// The value that `Op` leaves every other unchanged with.
+template <class Op, class T>
+PLAIT_INLINE T identity_of() {
+  using limits = cuda::std::numeric_limits<T>;
+  if constexpr (std::same_as<Op, minimum_fn>) {
+    return limits::has_infinity ? limits::infinity() : limits::max();
+  } else if constexpr (std::same_as<Op, maximum_fn>) {
+    return limits::has_infinity ? static_cast<T>(-limits::infinity()) : limits::lowest();
+  } else {
+    return T(std::same_as<Op, multiply_fn> ? 1 : 0);
+  }
+}
+
+template <class Op, class T>
+struct fold_reducer {
+  using state = T;
+
+  PLAIT_INLINE state start() const { return identity_of<Op, T>(); }
+  PLAIT_INLINE void add(state& so_far, const T& cell, index_t /*position*/) const {
+    so_far = Op{}(so_far, cell);
+  }
+  PLAIT_INLINE state merge(const state& a, const state& b) const { return Op{}(a, b); }
+  PLAIT_INLINE T finish(const state& all) const { return all; }
+};
+
+/// The first position of the value that `Before` puts first. NaN comes before everything.
+template <class Before, class T>
+struct position_reducer {
+  static constexpr bool needs_position = true;
+  struct state {
+    T value;
+    index_t position;
+  };
+
+  PLAIT_INLINE state start() const { return {identity_of<extreme_fn<Before>, T>(), max_index}; }
+  PLAIT_INLINE void add(state& so_far, const T& cell, index_t position) const {
+    so_far = merge(so_far, {cell, position});
+  }
+  PLAIT_INLINE state merge(const state& a, const state& b) const {
+    const bool tie = a.value == b.value || (is_nan(a.value) && is_nan(b.value));
+    return (tie ? b.position < a.position : Before{}(b.value, a.value) || is_nan(b.value)) ? b : a;
+  }
+  PLAIT_INLINE index_t finish(const state& all) const { return all.position; }
+};
+
+/// The real part of conj(a) * b.
+template <class T>
+PLAIT_INLINE part_t<T> real_inner_product(const T& a, const T& b) {
+  if constexpr (complex_number<T>) {
+    return a.real() * b.real() + a.imag() * b.imag();
+  } else {
+    return a * b;
+  }
+}
+
+/// Sums the cells' distances from a pivot, and their squares. Unlike Welford's running mean, a pivot need not
+/// be exact, so a large mean costs no digits and a cell costs no division. Each merge moves it to the mean.
+template <class T>
+struct variance_reducer {
+  using real = part_t<T>;
+  struct state {
+    T pivot;
+    T sum;
+    real squares;
+    real count;
+  };
+
+  PLAIT_INLINE state start() const { return {}; }
+
+  PLAIT_INLINE void add(state& so_far, const T& cell, index_t /*position*/) const {
+    if (so_far.count == 0) so_far.pivot = cell;
+    const T distance = cell - so_far.pivot;
+    so_far.sum += distance;
+    so_far.squares += real_inner_product(distance, distance);
+    so_far.count += 1;
+  }
+
+  PLAIT_INLINE state merge(const state& a, const state& b) const {
+    if (a.count == 0 || b.count == 0) return a.count == 0 ? b : a;
+    const real count = a.count + b.count;
+    const T pivot = a.pivot + (a.sum + b.sum + (b.pivot - a.pivot) * b.count) / count;
+    const state x = moved(a, pivot);
+    const state y = moved(b, pivot);
+    return {pivot, x.sum + y.sum, x.squares + y.squares, count};
+  }
+
+  PLAIT_INLINE real finish(const state& all) const {
+    const real variance = (all.squares - real_inner_product(all.sum, all.sum / all.count)) / all.count;
+    return variance < 0 ? 0 : variance;
+  }
+
+ private:
+  PLAIT_INLINE static state moved(const state& from, const T& pivot) {
+    const T shift = from.pivot - pivot;
+    const T sum = from.sum + shift * from.count;
+    return {pivot, sum, from.squares + real_inner_product(shift, from.sum + sum), from.count};
+  }
+};
+
+/// A user's operation. It need have no identity, and `init` is used once.
+template <class F, class T>
+struct user_reducer {
+  struct state {
+    T value;
+    bool present;
+  };
+  F f;
+  T init;
+
+  PLAIT_INLINE state start() const { return {}; }
+  PLAIT_INLINE void add(state& so_far, const T& cell, index_t /*position*/) const {
+    so_far = merge(so_far, {cell, true});
+  }
+  PLAIT_INLINE state merge(const state& a, const state& b) const {
+    if (!a.present || !b.present) return a.present ? a : b;
+    return {convert<T>(f(a.value, b.value)), true};
+  }
+  PLAIT_INLINE T finish(const state& all) const { return merge({init, true}, all).value; }
+};
+
+/// The reducer as a kernel holds it.
+template <class Space, class Reducer>
+Reducer reducer_in(const Reducer& reducer) {
+  return reducer;
+}
+
+template <class Space, class F, class T>
+user_reducer<function_in<Space, F>, T> reducer_in(const user_reducer<F, T>& reducer) {
+  return {{reducer.f}, reducer.init};
+}
+
+/// The second pass of a reduction, whose cells are the states that the first left.
+template <class Reducer>
+struct merging_reducer : Reducer {
+  using state = typename Reducer::state;
+  PLAIT_INLINE void add(state& so_far, const state& cell, index_t /*position*/) const {
+    so_far = this->merge(so_far, cell);
+  }
+};
+
+template <class Reducer, class State, int Width>
+PLAIT_INLINE State merge_lanes(const Reducer& reducer, packet<State, Width> states) {
+  PLAIT_UNROLL
+  for (int half = Width / 2; half > 0; half /= 2) {
+    PLAIT_UNROLL
+    for (int lane = 0; lane < half; ++lane) states[lane] = reducer.merge(states[lane], states[lane + half]);
+  }
+  return states[0];
+}
+
+/// Each lane's cell into its own state. Their positions are `step` apart.
+template <class Reducer, class State, class T, int Width>
+PLAIT_INLINE void add_cells(const Reducer& reducer, packet<State, Width>& states,
+                            const packet<T, Width>& cells, index_t position, index_t step) {
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) reducer.add(states[lane], cells[lane], position + lane * step);
+}
+
+/// A state for each lane of the packets numbered `first`, `first + step`, ... before `last`. `Batch` calls of
+/// `load(number)` are in flight at a time, and `add(states, number, loaded)` takes each in.
+/// Short runs are summed apart from the total, which keeps the rounding error from growing with their number.
+template <int Width, int Batch, class Reducer, class I, class Load, class Add>
+PLAIT_INLINE auto accumulate(const Reducer& reducer, I first, I last, I step, const Load& load,
+                             const Add& add) {
+  constexpr int run_length = 32;
+  auto total = splat<Width>(reducer.start());
+  PLAIT_NO_UNROLL
+  while (first < last) {
+    auto run = splat<Width>(reducer.start());
+    const I stop = lesser<I>(first + run_length * step, last);
+    PLAIT_NO_UNROLL
+    for (; first < stop; first += Batch * step) {
+      vec<decltype(load(first)), Batch> loaded{};
+      PLAIT_UNROLL
+      for (int k = 0; k < Batch; ++k) {
+        if (k == 0 || first + k * step < stop) loaded[k] = load(first + k * step);
+      }
+      PLAIT_UNROLL
+      for (int k = 0; k < Batch; ++k) {
+        if (k == 0 || first + k * step < stop) add(run, first + k * step, loaded[k]);
+      }
+    }
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) total[lane] = reducer.merge(total[lane], run[lane]);
+  }
+  return total;
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,132 @@
+// Reductions that are spread back over their own rows, as in softmax. A team of threads takes a row, works out
+// each such result in turn, and then evaluates the expression around them, all while the row is on chip.
+#pragma once
+
+#include <plait/detail/expr/reduce.hpp>
+#include <plait/detail/expr/region.hpp>
+
+namespace plait::detail {
+
+/// Room for any number.
+struct alignas(16) result_cell {
+  std::byte bytes[16];
+};
+
+template <class Reducer, class Input>
+struct row_result_reader {
+  static constexpr bool takes_given = true;
+  static constexpr bool has_parts = true;
+  using result = decltype(std::declval<Reducer>().finish({}));
+
+  Reducer reducer;
+  Input input;
+  int cell;
+  bool is_repeat;  // an earlier reader fills the same cell
+
+  template <int Width, class Index, class Place>
+  PLAIT_INLINE packet<result, Width> read(const Index& /*at*/, const Place& place) const {
+    return splat<Width>(load_aligned<1>(reinterpret_cast<const result*>(place.results + cell))[0]);
+  }
+
+  template <class Visitor>
+  PLAIT_INLINE void visit(const Visitor& visitor) const {
+    visit_readers(input, visitor);
+    visitor(*this);
+  }
+};
+
+/// Its child has its own shape, and is read only in the row that is being written.
+template <class Reducer>
+struct row_result_op {
+  static constexpr role plays = role::elementwise;
+  const char* name;
+  Reducer reducer;
+  int cell;
+  bool is_repeat;
+
+  template <class Target, int Rank, class Child>
+  auto reader(const dims<Rank>& /*shape*/, const Child& child) const {
+    auto held = reducer_in<typename Target::space>(reducer);
+    return row_result_reader<decltype(held), decltype(make_reader<Target>(child))>{
+        held, make_reader<Target>(child), cell, is_repeat};
+  }
+};
+
+/// An expression with row results in it, and how many cells those take.
+template <class Destination, class Source>
+struct row_program {
+  Destination destination;
+  Source source;
+  int results;
+};
+
+/// Whether a leaf varies along the row and occurs several times, so that it is worth keeping on chip.
+inline bool is_reread(const region& part, regions leaves) {
+  const auto is_same = [&](const region& other) { return other.pointwise && same_elements(part, other); };
+  return std::ranges::count_if(leaves, is_same) > 1 && part.strides.back() != 0;
+}
+
+/// The bytes that one cell takes in all such leaves together.
+inline index_t reread_bytes(regions leaves) {
+  index_t bytes = 0;
+  for (std::size_t k = 0; k < leaves.size(); ++k)
+    bytes += is_reread(leaves[k], leaves) && !is_repeat(leaves, k) ? leaves[k].element_bytes : 0;
+  return bytes;
+}
+
+/// The place of readers that find only the row's results at hand.
+struct results_only {
+  result_cell* results;
+};
+
+/// A row of `packets` whole packets, then single cells up to `length`. A team has
+///   member, size, results
+///   place(turn)                what readers are given for the packet of a member's turn
+///   merge(reducer, state)      the state of the whole team, for member 0
+///   sync()
+template <int Width, class Team, class Writer, class Reader, int Rank>
+PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, const Reader& source,
+                               const dims<Rank>& start, int packets, int length) {
+  const int first_single = packets * Width + team.member;
+  const int turns = (packets - team.member + team.size - 1) / team.size;
+  const auto column_of = [&](int turn) { return (turn * team.size + team.member) * Width; };
+  const results_only single{team.results};
+
+  visit_readers(source, [&](const auto& part) {
+    if constexpr (requires { part.reducer; }) {
+      if (part.is_repeat) return;
+      const auto& reducer = part.reducer;
+      auto state =
+          merge_lanes(reducer, accumulate<Width, 1>(
+                                   reducer, 0, turns, 1,
+                                   [&](int turn) {
+                                     return read_around<Width>(part.input, along_row(start, column_of(turn)),
+                                                               team.place(turn));
+                                   },
+                                   [&](auto& states, int turn, const auto& cells) {
+                                     add_cells(reducer, states, cells, column_of(turn), 1);
+                                   }));
+      PLAIT_NO_UNROLL
+      for (int column = first_single; column < length; column += team.size)
+        reducer.add(state, read_around<1>(part.input, along_row(start, column), single)[0], column);
+      state = team.merge(reducer, state);
+      using result = decltype(reducer.finish(state));
+      if (team.member == 0)
+        store_aligned<1>(reinterpret_cast<result*>(team.results + part.cell), {reducer.finish(state)});
+      team.sync();
+    }
+  });
+
+  PLAIT_NO_UNROLL
+  for (int turn = 0; turn < turns; ++turn) {
+    const dims<Rank> at = along_row(start, column_of(turn));
+    write(destination, at, read_around<Width>(source, at, team.place(turn)));
+  }
+  PLAIT_NO_UNROLL
+  for (int column = first_single; column < length; column += team.size) {
+    const dims<Rank> at = along_row(start, column);
+    write(destination, at, read_around<1>(source, at, single));
+  }
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,86 @@
+// How a scan is scheduled: one pass along contiguous rows on a GPU, and otherwise by chunks and their totals.
+#pragma once
+
+#include <plait/detail/cuda/reduce_layout.hpp>
+#include <plait/detail/expr/scan.hpp>
+#include <plait/detail/plan/assign.hpp>
+
+namespace plait::detail {
+
+template <class Executor, class Destination, class Outer, class Scan>
+void scan_along_rows(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Scan& scan) {
+  const index_t length = scan.shape.back();
+  const dims<1> words{product(scan.shape) / length * scan_layout<value_of<Scan>>(length).boxes};
+  const auto mail =
+      evaluate_to_temporary(executor, make_constant(std::uint64_t{0}, words), "the totals of a scan's tiles");
+  const row_scan<decltype(scan.op.f), input_of<Scan>, Destination, Outer> job{
+      scan.op.f, nth<0>(scan.children), destination, outer, mail.data};
+  executor.step("along rows", [&](auto space) { run_scan(space, job); }, destination, outer, scan);
+}
+
+/// Each level of totals is far shorter than the last, so the rounding error grows with the length's logarithm.
+template <class Executor, class Destination, class Outer, class Scan>
+void scan_down_columns(Executor& executor, const Destination& destination, const Outer& outer,
+                       const Scan& scan, bool in_packets) {
+  using T = value_of<Scan>;
+  const index_t length = scan.shape[0];
+  const index_t usual = gpu_space<typename Executor::space> ? tuning::scan_chunk : 256;
+  const index_t chunk = length <= 2 * usual ? length : usual;
+  auto shape = scan.shape;
+  shape[0] = chunk < length ? ceil_div(length, chunk) : 0;
+  const auto totals = executor.template temporary<T>(shape, "the totals of a scan's chunks");
+  column_scan<decltype(scan.op.f), input_of<Scan>, Destination, Outer, std::remove_const_t<decltype(totals)>>
+      job{scan.op.f, nth<0>(scan.children), destination, outer, totals, chunk, in_packets, true};
+  const auto run = [&](auto space) { run_scan(space, job); };
+  if (chunk < length) {
+    executor.step("totals of chunks", run, totals, hole_for(scan), scan);
+    const auto of_totals = make_node<T>(scan.op, shape, totals);
+    scan_down_columns(executor, totals, hole_for(of_totals), of_totals, true);
+  }
+  job.totals_only = false;
+  executor.step("in chunks", run, destination, outer, scan);
+}
+
+template <class Executor, class Destination, class Outer, class Input, class F>
+void scan_directly(Executor& executor, const Destination& destination, const Outer& outer, const Input& input,
+                   const scan_op<F>& op) {
+  constexpr int rank = Input::rank;
+  constexpr bool on_gpu = gpu_space<typename Executor::space>;
+  const auto scan_of = [&](const auto& cells) { return make_node<value_of<Input>>(op, cells.shape, cells); };
+  if constexpr (rank == 1 && on_gpu) {
+    scan_along_rows(executor, destination, outer, scan_of(input));
+  } else if constexpr (rank == 1) {
+    scan_down_columns(executor, destination, outer, scan_of(input), false);
+  } else {
+    const dims<rank> pitches = pitches_of(input);
+    const auto others = merge_in_order(
+        input.shape, by_pitch(other_axes<rank>(vec<int, 1>{op.scanned}), pitches), input, destination, outer);
+    axis_map<1, rank> along;
+    along.walk(0, op.scanned, input.shape[op.scanned]);
+    const bool in_packets =
+        others.shape.back() > 1 && (inner_product(others.steps.back(), pitches) < pitches[op.scanned] ||
+                                    along.shape[0] < tuning::scan_least_row);
+    if constexpr (on_gpu) {
+      if (!in_packets) {
+        const auto map = side_by_side(others, along);
+        return scan_along_rows(executor, remap(destination, map), remap(outer, map),
+                               scan_of(remap(input, map)));
+      }
+    }
+    const auto map = side_by_side(along, others);
+    scan_down_columns(executor, remap(destination, map), remap(outer, map), scan_of(remap(input, map)),
+                      in_packets);
+  }
+}
+
+/// Each cell is read by the thread that then writes it, so `x = cumsum(x)` runs in place.
+template <class Executor, class Destination, class Outer, scan_node Scan>
+void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Scan& scan) {
+  const auto input = without_stages(executor, nth<0>(scan.children));
+  write_apart_if(conflicts(destination, outer, input), executor, destination,
+                 [&](const auto& to) { scan_directly(executor, to, outer, input, scan.op); });
+}
+
+}  // namespace plait::detail
