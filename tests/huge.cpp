@@ -1,6 +1,6 @@
 // Results past 2^32 elements. These need about 14 GB on the GPU.
 
-#include "testing.hpp"
+#include "gpu.hpp"
 
 namespace test {
 namespace {
@@ -16,10 +16,7 @@ struct ends_of_window {
   PLAIT_FN std::uint8_t operator()(plait::window<std::uint8_t, 2> u) const { return u(-2) ^ u(2); }
 };
 
-bool gpu_is_small() {
-  cudaDeviceProp properties{};
-  return cudaGetDeviceProperties(&properties, 0) != cudaSuccess || properties.totalGlobalMem < 15'000'000'000;
-}
+bool gpu_is_small() { return gpu_bytes() < 15'000'000'000; }
 
 /// Compares the stretches around 0, 2^31, 2^32 and the end.
 template <class T>

@@ -40,6 +40,37 @@ TEST_CASE("kron takes several factors of different ranks and types") {
   }
 }
 
+TEST_CASE("kron of a list equals the product of its factors, which it keeps alive") {
+  dice rng(13);
+  for (int round = 0; round < 30; ++round) {
+    std::vector<scattered<float, 2>> factors;
+    dense expected{{1, 1}, {1}};
+    for (std::int64_t count = rng.between(1, 5); count > 0; --count) {
+      expected = naive_kron(expected, factors.emplace_back(rng, rng.shape({2, count == 1 ? 20 : 4})).data);
+    }
+    std::vector<plait::view<float, 2, space>> views;
+    for (auto& next : factors) views.push_back(next.view());
+    CHECK(values_of(kron(std::span(views))) == expected);
+  }
+  const auto k = plait::kron(std::vector<matrix<float>>{{{1, 2}}, {{1}, {10}}, {{1, 3}}});
+  CHECK(values_of(k) == dense{{2, 4}, {1, 3, 2, 6, 10, 30, 20, 60}});
+}
+
+TEST_CASE("kron_sum is the sum of products with identities") {
+  dice rng(14);
+  const auto eye = [](std::int64_t n) {
+    return tabulate({n, n}, [](const index& at) { return at[0] == at[1]; });
+  };
+  for (int round = 0; round < 20; ++round) {
+    const index n = rng.shape({3, 4, 9});
+    scattered<float, 2> a(rng, {n[0], n[0]}), b(rng, {n[1], n[1]}), c(rng, {n[2], n[2]});
+    const dense first = naive_kron(a.data, eye(n[1] * n[2])), last = naive_kron(eye(n[0] * n[1]), c.data);
+    const dense middle = naive_kron(naive_kron(eye(n[0]), b.data), eye(n[2]));
+    CHECK(values_of(kron_sum(a.view(), b.view(), c.view())) ==
+          tabulate(first.shape, [&](const index& at) { return first[at] + middle[at] + last[at]; }));
+  }
+}
+
 TEST_CASE("a product far too large to store can be sliced") {
   const auto n = std::int64_t{1} << 20;
   const auto k = kron(plait::iota<std::int64_t>(n + 3), plait::iota<std::int64_t>(n - 1));
@@ -56,6 +87,49 @@ TEST_CASE("a factor may be transposed") {
   const matrix<float> k = kron(transpose(a), b);
   CHECK(values_of(slice(k, 0)) == list({0, 5, 1, 0, 15, 3}));
   CHECK(values_of(slice(k, -1)) == list({12, 14, 4, 24, 28, 8}));
+}
+
+TEST_CASE("kron_sum, khatri_rao and outer give their textbook values") {
+  const matrix<float> a{{1, 2}, {3, 4}}, c{{0, 5}, {6, 7}};
+  CHECK(values_of(kron_sum(a, c)) == dense{{4, 4}, {1, 5, 2, 0, 6, 8, 0, 2, 3, 0, 4, 5, 0, 3, 6, 11}});
+  CHECK(values_of(khatri_rao(a, c)) == dense{{4, 2}, {0, 10, 6, 14, 0, 20, 18, 28}});
+  CHECK(values_of(outer(a, slice(c, 1))) == dense{{4, 2}, {6, 7, 12, 14, 18, 21, 24, 28}});
+  CHECK(values_of(plait::kron(a)) == values_of(a));
+  CHECK(explain(outer(a, c) + khatri_rao(kron(a, slice(c, plait::range{0, 1})), kron(c, slice(a, 0))))
+            .kernels() == 1);
+}
+
+TEST_CASE("a line of a product far too large to store can be reduced") {
+  const std::vector<matrix<double>> factors(24, {{1, 2}, {0.5, 0.5}});
+  const auto k = plait::kron(factors);
+  CHECK(sum(slice(k, 0)).item() == 282'429'536'481.0);  // 3^24
+  CHECK(sum(slice(k, -1)).item() == 1);
+}
+
+TEST_CASE("any factor of a list may be the destination") {
+  matrix<float> a{{1, 2}, {3, 4}};
+  const matrix<float> two{{2}};
+  const std::vector<plait::view<const float, 2, space>> factors{two.view(), transpose(std::as_const(a))};
+  a = plait::kron(factors);
+  CHECK(values_of(a) == dense{{2, 2}, {2, 6, 4, 8}});
+}
+
+TEST_CASE("factors that do not fit throw, and name their shapes") {
+  const matrix<float> a{{1, 2}, {3, 4}}, wide{{1, 2, 3}};
+  CHECK_THROWS_WITH_AS(kron_sum(a, wide), "plait::kron_sum: a factor of shape (1, 3) is not square",
+                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(khatri_rao(a, wide),
+                       "plait::khatri_rao: shapes (2, 2) and (1, 3) differ in their number of columns",
+                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(plait::kron(std::vector<matrix<float>>()), "plait::kron: the list has no factors",
+                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(
+      plait::kron(std::vector(32, a.view())),
+      "plait::kron: the product of shapes (2147483648, 2147483648) and (2, 2) overflows 64 bits",
+      plait::shape_error);
+  const matrix<float> one{{1}};
+  CHECK_THROWS_WITH_AS(plait::kron(std::vector(65, one.view())),
+                       "plait::kron: a list holds at most 64 factors, not 65", plait::shape_error);
 }
 
 TEST_CASE("a factor may be the destination") {

@@ -1,4 +1,4 @@
-# Defines plait::dependencies: the flags, CCCL and OpenMP as this machine has them.
+# What plait's targets need, as this machine has it: the flags, CCCL and OpenMP, and for plait::linalg the BLAS libraries.
 # The source tree and the installed package both include it, so an install holds no paths of the machine that made it.
 if(TARGET plait::dependencies)
   return()
@@ -44,4 +44,20 @@ if(OpenMP_CXX_FOUND)
   target_compile_options(plait::dependencies INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${plait_openmp_flags}>"
     $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=-fopenmp>)
   target_link_libraries(plait::dependencies INTERFACE ${OpenMP_CXX_LIBRARIES})
+endif()
+
+# Each space needs its own BLAS, and only if the program multiplies there.
+add_library(plait::linalg_dependencies INTERFACE IMPORTED GLOBAL)
+find_library(PLAIT_CUBLAS_LIBRARY NAMES cublas NO_DEFAULT_PATH
+  PATHS ${CUDAToolkit_LIBRARY_DIR} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} DOC "cuBLAS, for matmul in device space")
+find_library(PLAIT_BLAS_LIBRARY NAMES openblas flexiblas blis cblas DOC "A BLAS with the C interface, for matmul in host space")
+find_path(PLAIT_BLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas flexiblas blis DOC "The folder that holds its cblas.h")
+if(PLAIT_CUBLAS_LIBRARY)
+  set(plait_has_cublas ON)
+  target_link_libraries(plait::linalg_dependencies INTERFACE ${PLAIT_CUBLAS_LIBRARY})
+endif()
+if(PLAIT_BLAS_LIBRARY AND PLAIT_BLAS_INCLUDE_DIR)
+  set(plait_has_blas ON)
+  target_include_directories(plait::linalg_dependencies INTERFACE ${PLAIT_BLAS_INCLUDE_DIR})
+  target_link_libraries(plait::linalg_dependencies INTERFACE ${PLAIT_BLAS_LIBRARY})
 endif()

@@ -44,5 +44,8 @@ configure() {
     echo "plait: using the GPU: $(nvidia-smi --query-gpu=name --format=csv,noheader | sed -n 1p)"
     cuda=ON
   fi
+  if [ $cuda = OFF ] && ! echo '#include <cblas.h>' | "${CXX:-c++}" -E -x c++ - >/dev/null 2>&1; then
+    install_packages libopenblas-dev || echo "plait: no BLAS could be installed; what multiplies matrices is left out"
+  fi
   cmake -S "$root" -B "$build" -DPLAIT_CUDA=$cuda "$@"
 }

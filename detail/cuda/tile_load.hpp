@@ -156,9 +156,12 @@ __device__ __forceinline__ void load_inside(const leaf_reader<T, Rank, Target>& 
   for_each_inside<Threads>(grid, inside, [&](int number, const cell_index<Rank>& cell) {
     const T* const from = reader.data + (corner + inner_product(cell, reader.strides));
     if (plain) return start_packet(number, from);
+    // Each quarter of a warp starts at another lane, and so in other banks.
     PLAIT_UNROLL
-    for (int k = 0; k < Width; ++k)
-      start_copy<sizeof(T)>(tile + number * Width + k, from + k * reader.strides.back());
+    for (unsigned k = 0; k < Width; ++k) {
+      const unsigned lane = (k + threadIdx.x / 8) % Width;
+      start_copy<sizeof(T)>(tile + number * Width + lane, from + lane * reader.strides.back());
+    }
   });
 }
 

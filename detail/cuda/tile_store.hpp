@@ -16,6 +16,20 @@ struct tile_place {
   cell_range<Rank> computed;  // and that a fixed boundary does not hold still
 };
 
+/// A packet at any address, in two or three stores rather than four.
+template <class T>
+PLAIT_INLINE void store_in_pairs(T* address, const packet<T, 4>& values) {
+  if (is_packet_aligned<4>(address)) return store_aligned(address, values);
+  if (is_packet_aligned<2>(address)) {
+    store_aligned(address, part_of<0, 2>(values));
+    store_aligned(address + 2, part_of<2, 2>(values));
+  } else {
+    address[0] = values[0];
+    store_aligned(address + 1, part_of<1, 2>(values));
+    address[3] = values[3];
+  }
+}
+
 /// Writes packets that lie one under the other.
 template <class Writer, int Rank, class T, int Width, int Rows>
 PLAIT_INLINE void write_rows(const Writer& writer, const dims<Rank>& at,
@@ -28,6 +42,13 @@ PLAIT_INLINE void write_rows(const Writer& writer, const dims<Rank>& at,
       PLAIT_UNROLL
       for (int row = 0; row < Rows; ++row) store_streaming(first + row * pitch, rows[row]);
       return;
+    }
+    if constexpr (Width == 4 && sizeof(T) == 4) {
+      if (writer.strides.back() == 1) {
+        PLAIT_UNROLL
+        for (int row = 0; row < Rows; ++row) store_in_pairs(first + row * pitch, rows[row]);
+        return;
+      }
     }
   }
   PLAIT_UNROLL

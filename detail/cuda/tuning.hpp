@@ -60,10 +60,16 @@ inline constexpr int transpose_capacity = 64 * 1024;
 /// Loads of narrow elements that a thread starts before it waits for the first.
 inline constexpr int transpose_loads = 16;
 
+/// A reduction's block, the loads that a thread has in flight, and the blocks that a multiprocessor should hold.
+/// Together they keep 64 KiB in flight there, which hides the memory's latency.
 inline constexpr int reduce_threads = 256;
 inline constexpr int reduce_batch = 4;
 inline constexpr int reduce_resident = 4;
+
+/// A row shorter than this is left to one thread.
 inline constexpr int reduce_least_row = 8;
+
+/// A large state is slow to merge, so a thread takes this many times the cells first.
 inline constexpr int reduce_heavy = 4;
 
 /// The packets that a thread should have before its team grows.
@@ -87,12 +93,46 @@ inline constexpr int row_results = 16;
 
 /// A scan's tile. Its threads are enough warps for the seven digits that a tile's number can have.
 inline constexpr int scan_threads = 256;
+
+/// A thread's share of it, in registers, and the blocks that then fit a multiprocessor.
 inline constexpr int scan_bytes = 128;
-inline constexpr int scan_width = 2;
 inline constexpr int scan_resident = 3;
 
 /// The rows that a thread scans down a column, and the shortest row that is worth a team.
 inline constexpr index_t scan_chunk = 64;
 inline constexpr index_t scan_least_row = 4;
+
+/// A block of the Kronecker kernel, and how many a multiprocessor should hold: some load while others multiply.
+inline constexpr int apply_threads = 256;
+inline constexpr int apply_resident = 4;
+
+/// Its tile has eight cells a thread, but no fewer planes than make runs of 64 bytes in memory.
+inline constexpr int apply_cells = 2048;
+inline constexpr int apply_least_planes = 4;
+
+/// A block takes up to so many tiles, to share the cost of its weights, while that leaves enough blocks.
+inline constexpr int apply_block_tiles = 4;
+inline constexpr int apply_blocks = 4096;
+
+/// What one pass of it takes at most: the length of a vector, the extent of a factor, stages, factors and weights.
+inline constexpr int apply_length = 1024;
+inline constexpr int apply_extent = 64;
+inline constexpr int apply_stages = 5;
+inline constexpr int apply_factors = 16;
+inline constexpr int apply_weight_bytes = 20 * 1024;
+
+/// Factors are multiplied out up to this extent: more arithmetic, for fewer trips through shared memory.
+inline constexpr int apply_merged = 8;
+inline constexpr int apply_merged_with_scalar = 32;
+
+/// Up to this many rows, a thread makes four of them rather than eight if that wastes less.
+inline constexpr int apply_short_rows = 12;
+
+/// Loads of the present result that a thread starts before it adds to the first.
+inline constexpr int apply_loads = 4;
+
+/// A batch of products narrower than this is slower than two transposes and one large product.
+inline constexpr int blas_least_columns = 16;
+inline constexpr std::size_t blas_workspace_bytes = 4 << 20;
 
 }  // namespace plait::detail::tuning

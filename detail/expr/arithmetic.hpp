@@ -114,6 +114,21 @@ struct promoted_fn {
   }
 };
 
+/// total + a * b, rounded once where the hardware can.
+template <class T>
+PLAIT_INLINE T multiply_add(const T& a, const T& b, const T& total) {
+  if constexpr (complex_number<T>) {
+    return T(multiply_add(a.real(), b.real(), multiply_add(-a.imag(), b.imag(), total.real())),
+             multiply_add(a.real(), b.imag(), multiply_add(a.imag(), b.real(), total.imag())));
+#ifdef __CUDA_ARCH__
+  } else if constexpr (std::floating_point<T>) {
+    return fma(a, b, total);
+#endif
+  } else {
+    return add_fn{}(total, multiply_fn{}(a, b));
+  }
+}
+
 /// Lane by lane, for the kernels that accumulate.
 template <class T, int Width>
 PLAIT_INLINE packet<T, Width> add_lanes(packet<T, Width> a, const packet<T, Width>& b) {

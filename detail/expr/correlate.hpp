@@ -21,21 +21,6 @@ concept weighted_node = requires(rule_of<Node> rule) { rule.weights; };
 template <class Node>
 concept correlate_node = std::same_as<rule_of<Node>, correlate_rule>;
 
-/// total + a * b, rounded once where the hardware can.
-template <class T>
-PLAIT_INLINE T multiply_add(const T& a, const T& b, const T& total) {
-  if constexpr (complex_number<T>) {
-    return T(multiply_add(a.real(), b.real(), multiply_add(-a.imag(), b.imag(), total.real())),
-             multiply_add(a.real(), b.imag(), multiply_add(a.imag(), b.real(), total.imag())));
-#ifdef __CUDA_ARCH__
-  } else if constexpr (std::floating_point<T>) {
-    return fma(a, b, total);
-#endif
-  } else {
-    return add_fn{}(total, multiply_fn{}(a, b));
-  }
-}
-
 /// Values from the host, as a kernel's arguments: no memory is allocated, and nothing waits for an upload.
 /// Values too many for that are in the node's child, which is otherwise empty.
 template <class T>

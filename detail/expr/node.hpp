@@ -116,6 +116,11 @@ bool fits_32_bits(const Node& source) {
       span += (source.shape[k] - 1) * greater_of(source.strides[k], -source.strides[k]);
     return span <= limit;
   } else {
+    if constexpr (requires { source.op.leaves(); }) {
+      for (const auto& held : source.op.leaves()) {
+        if (!fits_32_bits(held)) return false;
+      }
+    }
     return source.children.apply([](const auto&... child) { return (fits_32_bits(child) && ...); });
   }
 }

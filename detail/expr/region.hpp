@@ -8,14 +8,14 @@
 
 namespace plait::detail {
 
-/// It points into the leaf, and must not outlive it.
+/// It points into the leaf, and must not outlive it. One that was made from no leaf has no bytes.
 struct region {
   std::intptr_t address = 0;
   index_t element_bytes = 0;
   std::span<const index_t> shape;
   std::span<const index_t> strides;
   const shared_buffer* owner = nullptr;
-  bool pointwise = true;  // it is read only at the root's own index
+  bool pointwise = false;  // it is read only at the root's own index
 
   region() = default;
 
@@ -60,10 +60,19 @@ struct region {
 
 using regions = std::span<const region>;
 
+/// An operation whose operands are counted only at run time holds them itself: `leaves()` gives up to
+/// `most_leaves` of them.
+template <class Op>
+inline constexpr int own_leaf_count = 0;
+template <class Op>
+  requires requires { Op::most_leaves; }
+inline constexpr int own_leaf_count<Op> = Op::most_leaves;
+
 template <class Node>
 inline constexpr int leaf_count = 1;
 template <class T, int Rank, class Op, class... Children>
-inline constexpr int leaf_count<node<T, Rank, Op, Children...>> = (0 + ... + leaf_count<Children>);
+inline constexpr int leaf_count<node<T, Rank, Op, Children...>> =
+    (own_leaf_count<Op> + ... + leaf_count<Children>);
 
 template <class T, int Rank, class Space>
 void list_leaves(const leaf<T, Rank, Space>& source, region*& next, bool pointwise) {
@@ -75,6 +84,11 @@ void list_leaves(const node<T, Rank, Op, Children...>& source, [[maybe_unused]] 
                  bool pointwise) {
   pointwise = pointwise && Op::plays == role::elementwise;
   source.children.apply([&](const Children&... children) { (list_leaves(children, next, pointwise), ...); });
+  if constexpr (own_leaf_count<Op> > 0) {
+    region* const end = next + own_leaf_count<Op>;
+    for (const auto& held : source.op.leaves()) *next++ = region(held, false);
+    next = end;
+  }
 }
 
 /// The leaves of all these trees, from left to right. They convert to `regions`.

@@ -20,7 +20,9 @@
 namespace plait::detail {
 
 inline void order_leaves(regions leaves, access use) {
-  for (const region& part : leaves) part.owner->order(use);
+  for (const region& part : leaves) {
+    if (part.owner != nullptr) part.owner->order(use);
+  }
 }
 
 template <class Space>

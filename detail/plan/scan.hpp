@@ -5,6 +5,10 @@
 #include <plait/detail/expr/scan.hpp>
 #include <plait/detail/plan/assign.hpp>
 
+#ifdef __CUDACC__
+#include <plait/detail/cuda/exact_scan.hpp>
+#endif
+
 namespace plait::detail {
 
 template <class Executor, class Destination, class Outer, class Scan>
@@ -17,6 +21,19 @@ void scan_along_rows(Executor& executor, const Destination& destination, const O
   const row_scan<decltype(scan.op.f), input_of<Scan>, Destination, Outer> job{
       scan.op.f, nth<0>(scan.children), destination, outer, mail.data};
   executor.step("along rows", [&](auto space) { run_scan(space, job); }, destination, outer, scan);
+}
+
+/// CUB keeps 16 bytes for each tile of some thousand cells. The bound needs no GPU, and CUB checks it.
+template <class Executor, class Destination, class Outer, class Scan>
+void scan_exactly(Executor& executor, const Destination& destination, const Outer& outer, const Scan& scan) {
+  const dims<1> words{scan.shape[0] / 128 + 256};
+  const auto mail = executor.template temporary<std::uint64_t>(words, "the totals of a scan's tiles");
+  const row_scan<decltype(scan.op.f), input_of<Scan>, Destination, Outer> job{
+      scan.op.f, nth<0>(scan.children), destination, outer, mail.data};
+  executor.step("by CUB", [](device /*space*/) {}, mail, make_constant(std::uint64_t{0}, words));
+  executor.step(
+      "by CUB", [&](auto space) { run_exact_scan(space, job, words[0] * sizeof(std::uint64_t)); },
+      destination, outer, scan);
 }
 
 /// Each level of totals is far shorter than the last, so the rounding error grows with the length's logarithm.
@@ -48,7 +65,10 @@ void scan_directly(Executor& executor, const Destination& destination, const Out
   constexpr int rank = Input::rank;
   constexpr bool on_gpu = gpu_space<typename Executor::space>;
   const auto scan_of = [&](const auto& cells) { return make_node<value_of<Input>>(op, cells.shape, cells); };
-  if constexpr (rank == 1 && on_gpu) {
+  if constexpr (rank == 1 && std::same_as<typename Executor::space, device> &&
+                std::integral<value_of<Input>>) {
+    scan_exactly(executor, destination, outer, scan_of(input));
+  } else if constexpr (rank == 1 && on_gpu) {
     scan_along_rows(executor, destination, outer, scan_of(input));
   } else if constexpr (rank == 1) {
     scan_down_columns(executor, destination, outer, scan_of(input), false);

@@ -43,6 +43,8 @@ void on_device(const contest& entry) {
   measure(time_on_device, entry);
 }
 
+double seconds_on_device(const work& job) { return time_on_device(job, 1); }
+
 rival copy_of(std::int64_t bytes) {
   const std::int64_t count = bytes / 2 / std::int64_t{sizeof(float)} + 1;
   const auto from = std::make_shared<plait::vector<float>>(plait::random_uniform<float>(0, count));

@@ -8,6 +8,9 @@ namespace bench {
 /// Times a contest with CUDA events.
 void on_device(const contest& entry);
 
+/// The time of one call, after one to warm up: enough to choose between baselines.
+double seconds_on_device(const work& job);
+
 /// A device-to-device copy that reads and writes `bytes` in all.
 rival copy_of(std::int64_t bytes);
 rival memset_of(void* data, std::int64_t bytes);

@@ -33,6 +33,18 @@ void kron_fused() {
             {}, copy_of(bytes_of(d, out)), 1.05);
 }
 
+void kron_three() {
+  const operand<float, 2> a(1, 16, 16), b(2, 32, 32), c(3, 32, 32);
+  auto out = plait::matrix<float>::uninitialized(16 * 32 * 32, 16 * 32 * 32);
+  const auto expected = [&](std::int64_t position) {
+    const std::int64_t i = position / out.extent(1), j = position % out.extent(1);
+    return a[i / 1024 * 16 + j / 1024] * b[i / 32 % 32 * 32 + j / 32 % 32] * c[i % 32 * 32 + j % 32];
+  };
+  on_device(assignment(
+                out, [&] { return plait::kron(a, b, c); }, expected),
+            {}, memset_of(out.data(), bytes_of(out)), 1.15);
+}
+
 const workloads kron_workloads{
     {"kron_50_32", [] { kron(50, 32, 1.3); }},
     {"kron_512_32", [] { kron(512, 32, 1.05); }},
@@ -40,6 +52,7 @@ const workloads kron_workloads{
     {"kron_5001_3", [] { kron(5001, 3, 1.25); }},
     {"kron_511_33", [] { kron(511, 33, 0); }},
     {"kron_double", [] { kron<double>(384, 32, 0); }},
+    {"kron_three", kron_three},
     {"kron_fused", kron_fused},
 };
 

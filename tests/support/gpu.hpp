@@ -5,6 +5,11 @@
 
 namespace test {
 
+inline std::size_t gpu_bytes() {
+  cudaDeviceProp properties{};
+  return cudaGetDeviceProperties(&properties, 0) == cudaSuccess ? properties.totalGlobalMem : 0;
+}
+
 /// A stream that does not wait for the default one, so that only plait's own ordering can make a test pass.
 class own_stream {
  public:

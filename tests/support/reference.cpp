@@ -166,6 +166,21 @@ dense naive_kron(const dense& a, const dense& b) {
   return result;
 }
 
+dense naive_apply(const dense& matrix, const dense& input, std::size_t axis) {
+  index shape = input.shape;
+  shape[axis] = matrix.shape[0];
+  const std::int64_t columns = matrix.shape[1];
+  const std::int64_t inner = size_of({shape.begin() + static_cast<std::int64_t>(axis) + 1, shape.end()});
+  dense result{shape, std::vector<double>(size_of(shape))};
+  for (std::int64_t position = 0; position < size_of(shape); ++position) {
+    const std::int64_t row = position / inner % shape[axis];
+    const std::int64_t first = position / inner / shape[axis] * columns * inner + position % inner;
+    for (std::int64_t j = 0; j < columns; ++j)
+      result.values[position] += matrix.values[row * columns + j] * input.values[first + j * inner];
+  }
+  return result;
+}
+
 std::int64_t layout::position(const index& at) const {
   return std::inner_product(at.begin(), at.end(), strides.begin(), offset);
 }

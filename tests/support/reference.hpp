@@ -52,6 +52,8 @@ dense naive_reduce(const dense& input, const index& axes,
 dense naive_scan(const dense& input, std::int64_t axis, const std::function<double(double, double)>& op);
 double total_of(const std::vector<double>& cells);
 dense naive_kron(const dense& a, const dense& b);
+/// `matrix` times each line of `input` along `axis`.
+dense naive_apply(const dense& matrix, const dense& input, std::size_t axis);
 
 /// Where an array's elements lie in a larger buffer.
 struct layout {

@@ -1,0 +1,67 @@
+// The scan of a vector of integers, by CUB. Its grouping varies from run to run, which integers do not show,
+// and it is faster for that: a tile never waits for one particular other.
+#pragma once
+
+#include <plait/detail/core/stream.hpp>
+#include <plait/detail/expr/scan.hpp>
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <cub/device/device_scan.cuh>
+
+namespace plait::detail {
+
+template <class Reader>
+struct read_cell {
+  Reader input;
+  PLAIT_INLINE auto operator()(index_t i) const { return read_one(input, dims<1>{i}); }
+};
+
+/// What CUB assigns a running value to.
+template <class T, class Writer, class Outer>
+struct scan_output {
+  using value_type = T;
+  using difference_type = index_t;
+  using pointer = void;
+  using reference = scan_output;
+  using iterator_category = std::random_access_iterator_tag;
+
+  Writer destination;
+  Outer outer;
+  index_t position;
+
+  PLAIT_INLINE scan_output operator+(index_t cells) const { return {destination, outer, position + cells}; }
+  PLAIT_INLINE scan_output operator[](index_t cells) const { return *this + cells; }
+  PLAIT_INLINE scan_output operator*() const { return *this; }
+
+  PLAIT_INLINE void operator=(const T& value) const {  // NOLINT(misc-unconventional-assign-operator)
+    write(destination, dims<1>{position}, read_around<1>(outer, dims<1>{position}, packet<T, 1>{value}));
+  }
+};
+
+/// CUB picks its best tuning for a plain sum.
+template <class T, class F>
+auto scan_operator(const F& f) {
+  if constexpr (std::same_as<F, add_fn> && sizeof(T) == 8) {
+    return cuda::std::plus<std::uint64_t>{};
+  } else {
+    return device_function<F>{f};
+  }
+}
+
+template <class F, class Input, class Destination, class Outer>
+void run_exact_scan(device /*space*/, const row_scan<F, Input, Destination, Outer>& job,
+                    std::size_t mail_bytes) {
+  using T = value_of<Input>;
+  const read_cell<reader_of<Input, device>> cell{make_reader<target<device>>(job.input)};
+  const scan_output<T, reader_of<Destination, device>, reader_of<Outer, device>> output{
+      make_reader<target<device>>(job.destination), make_reader<target<device>>(job.outer), 0};
+  check(
+      cub::DeviceScan::InclusiveScan(
+          job.mail, mail_bytes, thrust::make_transform_iterator(thrust::counting_iterator<index_t>(0), cell),
+          output, scan_operator<T>(job.f), job.input.shape[0], queue()),
+      "scan");
+}
+
+}  // namespace plait::detail

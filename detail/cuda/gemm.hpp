@@ -1,0 +1,91 @@
+// Dense products on the GPU, by cuBLAS, in the full precision of their type.
+#pragma once
+
+#include <plait/detail/core/device_memory.hpp>
+#include <plait/detail/core/gemm.hpp>
+#include <plait/detail/core/types.hpp>
+#include <plait/detail/cuda/tuning.hpp>
+
+#include <cublas_v2.h>
+
+namespace plait::detail {
+
+inline void check(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return;
+  succeeded(cudaPeekAtLastError());
+  const std::string cause =
+      join("cuBLAS: ", cublasGetStatusString(status), " (", cublasGetStatusName(status), ")");
+  if (status == CUBLAS_STATUS_ALLOC_FAILED) fail<out_of_memory>("matmul", cause);
+  fail<cuda_error>("matmul", cause);
+}
+
+/// The use of a cuBLAS handle on the current device. Handles are slow to make and serve one thread at a time,
+/// so they are kept, and never destroyed: cuBLAS may be gone by the time that static objects are.
+class blas_lease {
+ public:
+  blas_lease() {
+    {
+      const std::lock_guard lock(idle().mutex);
+      entry_ = idle().handles.extract(device_);
+    }
+    if (entry_) return;
+    const outside_capture relaxed;
+    shelf fresh{{device_, nullptr}};
+    entry_ = fresh.extract(device_);
+    check(cublasCreate(&entry_.mapped()));
+  }
+  blas_lease(const blas_lease&) = delete;
+  blas_lease& operator=(const blas_lease&) = delete;
+  ~blas_lease() {
+    const std::lock_guard lock(idle().mutex);
+    idle().handles.insert(std::move(entry_));
+  }
+
+  [[nodiscard]] cublasHandle_t handle() const { return entry_.mapped(); }
+
+ private:
+  using shelf = std::multimap<int, cublasHandle_t>;
+  struct idle_handles {
+    std::mutex mutex;
+    shelf handles;
+  };
+
+  PLAIT_SHARED_SYMBOL static idle_handles& idle() {
+    static auto* const all = new idle_handles;
+    return *all;
+  }
+
+  int device_ = current_device("matmul");
+  shelf::node_type entry_;
+};
+
+/// cuBLAS is column-major, so it is asked for the transpose: b' a'.
+template <class T>
+void run_gemm(device /*space*/, const gemm<T>& job) {
+  constexpr bool is_double = real_size<T> == 8;
+  constexpr cudaDataType type =
+      complex_number<T> ? (is_double ? CUDA_C_64F : CUDA_C_32F) : (is_double ? CUDA_R_64F : CUDA_R_32F);
+  constexpr cublasComputeType_t precision = is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
+  const cublasOperation_t on_a = job.a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const cublasOperation_t on_b = job.b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const T kept = job.accumulates ? 1 : 0;
+
+  // A handle's own workspace would be shared by all streams, and results could then vary from run to run.
+  const device_temporary workspace(tuning::blas_workspace_bytes);
+  const blas_lease lease;
+  const outside_capture relaxed;
+  check(cublasSetStream(lease.handle(), queue()));
+  check(cublasSetWorkspace(lease.handle(), workspace.data(), tuning::blas_workspace_bytes));
+  if (job.batches == 1) {
+    check(cublasGemmEx_64(lease.handle(), on_b, on_a, job.columns, job.rows, job.depth, &job.scale,
+                          job.b.data, type, job.b.pitch, job.a.data, type, job.a.pitch, &kept, job.c.data,
+                          type, job.c.pitch, precision, CUBLAS_GEMM_DEFAULT));
+  } else {
+    check(cublasGemmStridedBatchedEx_64(
+        lease.handle(), on_b, on_a, job.columns, job.rows, job.depth, &job.scale, job.b.data, type,
+        job.b.pitch, job.b.batch_stride, job.a.data, type, job.a.pitch, job.a.batch_stride, &kept, job.c.data,
+        type, job.c.pitch, job.c.batch_stride, job.batches, precision, CUBLAS_GEMM_DEFAULT));
+  }
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,251 @@
+// How a matrix is applied: each of its terms is a chain of passes, which hand the operand on between the
+// result and at most two scratch vectors.
+#pragma once
+
+#include <plait/detail/host/gemm.hpp>
+#include <plait/detail/plan/passes.hpp>
+#include <plait/detail/plan/runner.hpp>
+#include <plait/detail/plan/terms.hpp>
+
+#ifdef __CUDACC__
+#include <plait/detail/cuda/gemm.hpp>
+#include <plait/detail/cuda/kron_apply.hpp>
+#endif
+
+#include <functional>
+#include <optional>
+
+namespace plait::detail {
+
+/// What a pass reads besides its operand, for ordering across streams and for explain.
+template <class T, class Space>
+struct pass_op {
+  static constexpr role plays = role::indexed;
+  static constexpr const char* name = "matmul";
+  static constexpr int most_leaves = tuning::apply_factors;
+  std::vector<factor<T, Space>> factors;
+
+  [[nodiscard]] const auto& leaves() const { return factors; }
+};
+
+/// The stage as one matrix that a BLAS can read.
+template <class Executor, class T, class Space>
+factor<T, Space> for_blas(Executor& executor, const stage<T, Space>& part) {
+  const auto& first = part.factors[0];
+  const auto lies_along = [&](int axis) {
+    return (first.shape[axis] == 1 || first.strides[axis] == 1) &&
+           (first.shape[1 - axis] == 1 || first.strides[1 - axis] >= first.shape[axis]);
+  };
+  if (part.factors.size() == 1 && !first.conjugated && (lies_along(0) || lies_along(1))) return first;
+  return {
+      evaluate_to_temporary(executor, make_kron_list(part.factors), "a factor in a form that BLAS takes")};
+}
+
+template <class T, class Space>
+gemm<T> as_gemm(const pass<T, Space>& job, const leaf<T, 2, Space>& matrix, T* to, const T* from) {
+  const auto [rows, columns] = matrix.shape.items;
+  const bool by_rows =
+      (columns == 1 || matrix.strides[1] == 1) && (rows == 1 || matrix.strides[0] >= columns);
+  const index_t pitch =
+      by_rows ? (rows == 1 ? columns : matrix.strides[0]) : (columns == 1 ? rows : matrix.strides[1]);
+  gemm_operand<const T> weights{matrix.data, !by_rows, pitch, 0};
+  const index_t inner = job.out.inner;
+  if (inner == 1) {
+    weights.transposed = by_rows;
+    return {job.vectors,          rows,      columns,        1, {from, false, columns, 0}, weights,
+            {to, false, rows, 0}, job.scale, job.accumulates};
+  }
+  const bool rotates = job.in.inner == 1;
+  return {rows,
+          inner,
+          columns,
+          job.vectors / inner,
+          weights,
+          {from, rotates, rotates ? columns : inner, columns * inner},
+          {to, false, inner, rows * inner},
+          job.scale,
+          job.accumulates};
+}
+
+/// to = scale * from, or to += that.
+template <class Executor, class Cells, class T>
+void emit_scaled(Executor& executor, const Cells& to, const Cells& from, const T& scale, bool accumulates) {
+  const auto scaled = make_map("multiply", multiply_fn{}, to.shape, make_constant(scale, to.shape), from);
+  if (accumulates) return emit_directly(executor, to, make_map("add", add_fn{}, to.shape, to, scaled));
+  emit_directly(executor, to, scaled);
+}
+
+template <class Executor, class T, class Space>
+void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, Space>& to,
+               const leaf<T, 1, Space>& from) {
+  if (job.kind == pass_kind::move) {
+    const index_t inner = job.in.inner * job.out.inner;
+    const auto cells = [&](const leaf<T, 1, Space>& flat, const vector_layout& layout) {
+      return leaf<T, 3, Space>{flat.data,
+                               {job.vectors / inner, layout.length, inner},
+                               {layout.length * inner, layout.inner, layout.inner == 1 ? layout.length : 1},
+                               flat.owner};
+    };
+    if (job.accumulates) return emit_scaled(executor, cells(to, job.out), cells(from, job.in), T{1}, true);
+    return emit_directly(executor, cells(to, job.out), cells(from, job.in));
+  }
+
+  pass_op<T, Space> op;
+  std::string how = job.kind == pass_kind::tiled ? "in tiles, by" : "with BLAS, by";
+  for (const auto& part : job.stages) {
+    op.factors.insert(op.factors.end(), part.factors.begin(), part.factors.end());
+    if constexpr (!Executor::runs) {
+      for (const auto& stored : part.factors) how += join(" ", stored.shape);
+    }
+  }
+  if (job.accumulates) how += ", added on";
+  if (job.kind == pass_kind::dense) op.factors = {for_blas(executor, job.stages[0])};
+  const auto run = [&](auto space) {
+    if constexpr (gpu_space<Space>) {
+      if (job.kind == pass_kind::tiled) return run_tiled(space, job, to.data, from.data);
+    }
+    run_gemm(space, as_gemm(job, op.factors[0], to.data, from.data));
+  };
+  if (job.accumulates) return executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from, to));
+  executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from));
+}
+
+/// An application of a matrix, with the types of its operands left behind.
+template <class T, class Space>
+struct application {
+  using cells = leaf<T, 1, Space>;
+  std::vector<term<T, Space>> terms;
+  index_t outer;
+  dims<2> shape;  // of the matrix
+  index_t inner;
+  cells operand;  // empty unless it is contiguous in memory
+  std::function<void(const cells&)> fetch;  // evaluates the operand
+  cells destination;  // empty unless the result may be written there
+  bool in_place = false;                    // the two are the same
+
+  [[nodiscard]] bool has_operand() const { return operand.shape[0] > 0; }
+  [[nodiscard]] bool has_destination() const { return destination.shape[0] > 0; }
+};
+
+/// A term's passes, and the vector that each of them reads: 0 is the result, 1 and 2 are scratch.
+template <class T, class Space>
+struct chain {
+  static constexpr int operand_itself = -1;
+  T scale;
+  std::vector<pass<T, Space>> passes;
+  std::vector<int> reads;
+};
+
+/// The terms' chains. All but the first add to the result, and identities come last, as one.
+template <class T, class Space>
+std::vector<chain<T, Space>> make_chains(const application<T, Space>& job) {
+  std::vector<chain<T, Space>> chains;
+  std::optional<T> diagonal;
+  for (const auto& next : job.terms) {
+    auto passes = pass_planner<T, Space>::plan(next.stages, job.outer, job.inner);
+    if (passes.empty()) {
+      diagonal = diagonal.value_or(T{0}) + next.scale;
+    } else {
+      std::ranges::find_if(passes, [](const auto& p) { return p.kind != pass_kind::move; })->scale =
+          next.scale;
+      chains.push_back({next.scale, std::move(passes), {}});
+    }
+  }
+  std::ranges::stable_sort(chains, std::greater{}, [](const auto& next) { return next.passes.size(); });
+  for (std::size_t k = 1; k < chains.size(); ++k) chains[k].passes.back().accumulates = true;
+  if (diagonal) chains.push_back({*diagonal, {}, {}});
+  return chains;
+}
+
+/// Chooses what each pass reads, from the last backwards, and grows `sizes` to what the vectors must hold.
+template <class T, class Space>
+void choose_vectors(const application<T, Space>& job, chain<T, Space>& next, bool is_first, dims<3>& sizes) {
+  next.reads.assign(greater_of<std::size_t>(next.passes.size(), 1), next.operand_itself);
+  int written = 0;
+  for (std::size_t k = next.reads.size(); k-- > 0; written = next.reads[k]) {
+    const bool in_place = next.passes.empty() ? is_first : next.passes[k].runs_in_place();
+    if (k == 0 && job.has_operand() && (!job.in_place || written != 0 || in_place)) break;
+    const index_t size =
+        k == 0 ? job.outer * job.shape[1] * job.inner : next.passes[k].vectors * next.passes[k].in.length;
+    // A first pass that reads the destination must not write there as well.
+    const bool spares_operand = !(k == 1 && job.in_place && !next.passes[0].runs_in_place());
+    const bool result_is_free = is_first && spares_operand && (!job.has_destination() || size <= sizes[0]);
+    const int read = in_place ? written : written != 0 && result_is_free ? 0 : written == 1 ? 2 : 1;
+    next.reads[k] = read;
+    sizes[read] = greater_of(sizes[read], size);
+  }
+}
+
+/// Gives the cells that hold the result.
+template <class Executor, class T, class Space>
+leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space>& job) {
+  using cells = leaf<T, 1, Space>;
+  auto chains = make_chains(job);
+  const index_t result_size = job.outer * job.shape[0] * job.inner;
+  dims<3> sizes{result_size, 0, 0};
+  for (auto& next : chains) choose_vectors(job, next, &next == chains.data(), sizes);
+  const cells vectors[] = {job.has_destination() ? job.destination
+                               : executor.template temporary<T>(dims<1>{sizes[0]}, "a matrix product"),
+                           executor.template temporary<T>(dims<1>{sizes[1]}, "scratch between passes"),
+                           executor.template temporary<T>(dims<1>{sizes[2]}, "scratch between passes")};
+  const auto part = [&](int number, index_t size) {
+    if (number == chain<T, Space>::operand_itself) return job.operand;
+    return cells{vectors[number].data, {size}, {1}, vectors[number].owner};
+  };
+
+  const cells result = part(0, result_size);
+  if (chains.empty()) emit_directly(executor, result, make_constant(T{0}, result.shape));
+  for (const auto& next : chains) {
+    cells from = part(next.reads[0], job.outer * job.shape[1] * job.inner);
+    if (next.reads[0] != next.operand_itself) job.fetch(from);
+    if (next.passes.empty()) emit_scaled(executor, result, from, next.scale, chains.size() > 1);
+    for (std::size_t k = 0; k < next.passes.size(); ++k) {
+      const auto& step = next.passes[k];
+      const cells to =
+          part(k + 1 < next.passes.size() ? next.reads[k + 1] : 0, step.vectors * step.out.length);
+      emit_pass(executor, step, to, from);
+      from = to;
+    }
+  }
+  return result;
+}
+
+/// The elements of `source` as a flat leaf, or none if they do not lie in memory as one.
+template <class T, class Space, class Node>
+leaf<T, 1, Space> flat_cells([[maybe_unused]] const Node& source) {
+  if constexpr (std::same_as<Node, leaf<T, Node::rank, Space>>) {
+    if (region(source).is_contiguous()) return make_reshape<true>(source, dims<1>{product(source.shape)});
+  }
+  return {};
+}
+
+template <class Executor, class Destination, class Outer, apply_node Apply>
+void schedule_staged(Executor& executor, const Destination& destination, const Outer& outer,
+                     const Apply& apply) {
+  using T = value_of<Apply>;
+  using space = typename Executor::space;
+  const auto& matrix = nth<0>(apply.children);
+  const auto input = converted<T>(without_stages(executor, nth<1>(apply.children)));
+
+  application<T, space> job{{}, 1, matrix.shape, 1, flat_cells<T, space>(input), {}, {}};
+  for (int k = 0; k < Apply::rank; ++k)
+    (k < apply.op.axis ? job.outer : job.inner) *= k == apply.op.axis ? 1 : apply.shape[k];
+  if (matrix.shape[1] > 0) job.terms = term_finder<T, Executor>(executor)(matrix);
+  job.fetch = [&](const leaf<T, 1, space>& to) {
+    emit_directly(executor, make_reshape<true>(to, input.shape), input);
+  };
+
+  job.destination = flat_cells<T, space>(destination);
+  job.in_place = job.operand.data != nullptr && job.terms.size() == 1 && same_elements(region(job.destination), region(job.operand));
+  if (reads_from(destination, matrix) || reads_from(destination, outer) ||
+      (!job.in_place && reads_from(destination, input))) {
+    job.destination = {};
+    job.in_place = false;
+  }
+
+  const auto result = make_reshape<true>(run_application(executor, job), apply.shape);
+  if (is_hole<Outer> && job.has_destination()) return;
+  emit(executor, destination, fill_hole(outer, result));
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,112 @@
+#include <plait/linalg.hpp>
+
+#include "device.hpp"
+
+namespace bench {
+namespace {
+
+using sizes = std::vector<int>;
+
+/// Batches of row-major c = a b, or a b', straight from cuBLAS.
+template <class T>
+void multiply(int rows, int columns, int depth, const T* a, const T* b, bool b_transposed, T* c,
+              int batches) {
+  static cublasHandle_t handle = [] {
+    cublasHandle_t made = nullptr;
+    cublasCreate(&made);
+    return made;
+  }();
+  constexpr bool is_double = std::same_as<T, double> || sizeof(T) == 16;
+  constexpr cudaDataType type =
+      std::floating_point<T> ? (is_double ? CUDA_R_64F : CUDA_R_32F) : (is_double ? CUDA_C_64F : CUDA_C_32F);
+  const T one = 1, zero = 0;
+  if (cublasGemmStridedBatchedEx(
+          handle, b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, columns, rows, depth, &one, b, type,
+          b_transposed ? depth : columns, std::int64_t{depth} * columns, a, type, depth, 0, &zero, c, type,
+          columns, std::int64_t{rows} * columns, batches, is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
+          CUBLAS_GEMM_DEFAULT) != CUBLAS_STATUS_SUCCESS)
+    throw std::runtime_error("cuBLAS failed");
+}
+
+/// One call a factor. It either moves each axis from the back to the front, or leaves them where they are.
+template <class T>
+const T* by_cublas(const std::vector<plait::matrix<T>>& factors, const plait::vector<T>& x,
+                   std::array<T*, 2> scratch, bool rotates) {
+  const T* from = x.data();
+  int inner = 1;
+  for (const auto& factor : factors | std::views::reverse) {
+    const auto m = static_cast<int>(factor.extent(0));
+    const auto rest = static_cast<int>(x.size() / m);
+    if (rotates) {
+      multiply(m, rest, m, factor.data(), from, true, scratch[0], 1);
+    } else if (inner == 1) {
+      multiply(rest, m, m, from, factor.data(), true, scratch[0], 1);
+    } else {
+      multiply(m, inner, m, factor.data(), from, false, scratch[0], rest / inner);
+    }
+    inner *= m;
+    from = scratch[0];
+    std::swap(scratch[0], scratch[1]);
+  }
+  return from;
+}
+
+template <class T = float>
+void kronmv(const sizes& extents, double target = 1, of against = of::baseline) {
+  std::vector<plait::matrix<T>> factors;
+  std::int64_t size = 1;
+  const auto random = [&](auto... shape) {
+    const std::size_t seed = 2 * factors.size();
+    const auto real = plait::random_normal<float>(seed, shape...);
+    if constexpr (std::floating_point<T>)
+      return real;
+    else
+      return real + T(0, 1) * plait::random_normal<float>(seed + 1, shape...);
+  };
+  for (const int m : extents) {
+    factors.emplace_back(random(m, m));
+    size *= m;
+  }
+  const plait::vector<T> x = random(size);
+  plait::vector<T> y = x, first = x, second = x;
+  const auto baseline = [&](bool rotates) {
+    return [&, rotates] { return by_cublas(factors, x, {first.data(), second.data()}, rotates); };
+  };
+  const bool rotates = seconds_on_device(baseline(true)) < seconds_on_device(baseline(false));
+  const auto check = [&] {
+    const auto expected = plait::make_view(baseline(true)(), size);
+    return (amax(abs(y - expected)) / amax(abs(expected))).item() < 1e-5;
+  };
+  on_device({.plait = [&] { y = matmul(plait::kron(factors), x); }, .check = check},
+            {"cuBLAS", baseline(rotates)}, copy_of(bytes_of(x, y)), target, against);
+}
+
+using complex64 = cuda::std::complex<float>;
+using complex128 = cuda::std::complex<double>;
+
+const workloads linalg_workloads{
+    {"kronmv_24x2", [] { kronmv(sizes(24, 2), 4, of::limit); }},
+    {"kronmv_8x8", [] { kronmv(sizes(8, 8), 4.5, of::limit); }},
+    {"kronmv_5x32", [] { kronmv(sizes(5, 32), 0.7); }},
+    {"kronmv_3x256", [] { kronmv(sizes(3, 256), 1.05); }},
+    {"kronmv_15x3", [] { kronmv(sizes(15, 3)); }},
+    {"kronmv_10x5", [] { kronmv(sizes(10, 5)); }},
+    {"kronmv_9x7", [] { kronmv(sizes(9, 7)); }},
+    {"kronmv_6x16", [] { kronmv(sizes(6, 16)); }},
+    {"kronmv_6x20", [] { kronmv(sizes(6, 20)); }},
+    {"kronmv_4x48", [] { kronmv(sizes(4, 48)); }},
+    {"kronmv_4x64", [] { kronmv(sizes(4, 64)); }},
+    {"kronmv_4x100", [] { kronmv(sizes(4, 100)); }},
+    {"kronmv_mixed", [] { kronmv({3, 5, 7, 20, 100, 20, 5}); }},
+    {"kronmv_24x2_double", [] { kronmv<double>(sizes(24, 2)); }},
+    {"kronmv_8x8_double", [] { kronmv<double>(sizes(8, 8)); }},
+    {"kronmv_5x32_double", [] { kronmv<double>(sizes(5, 32)); }},
+    {"kronmv_24x2_complex", [] { kronmv<complex64>(sizes(24, 2)); }},
+    {"kronmv_8x8_complex", [] { kronmv<complex64>(sizes(8, 8)); }},
+    {"kronmv_5x32_complex", [] { kronmv<complex64>(sizes(5, 32)); }},
+    {"kronmv_24x2_complex128", [] { kronmv<complex128>(sizes(24, 2)); }},
+    {"kronmv_6x16_complex128", [] { kronmv<complex128>(sizes(6, 16)); }},
+};
+
+}  // namespace
+}  // namespace bench

@@ -1,0 +1,19 @@
+// <plait/linalg.hpp> for the space under test. The emulator runs the tiled kernel, and leaves the rest to the CPU's BLAS.
+#pragma once
+
+#include <plait/linalg.hpp>
+
+#include "testing.hpp"
+
+#ifdef PLAIT_TEST_EMULATED
+#include <plait/detail/cuda/kron_apply.hpp>
+
+namespace plait::detail {
+
+template <class T>
+void run_gemm(emulated /*space*/, const gemm<T>& job) {
+  run_gemm(host{}, job);
+}
+
+}  // namespace plait::detail
+#endif
