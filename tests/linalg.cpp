@@ -151,7 +151,7 @@ TEST_CASE("several small factors take one pass, and square ones no scratch") {
 }
 
 TEST_CASE("a block takes several tiles of a long operand") {
-  const std::int64_t count = (is_emulated ? 3 : 40'000) * 4096 + 5;
+  const std::int64_t count = (is_emulated ? 7 : 4000) * 4096 + 5;
   const matrix<float> m{{1, 10}, {100, 1000}};
   const vector<float> x = plait::cast<float>(plait::iota<int>(2 * count) % 7);
   const matrix<float> y = apply_along(m, reshape(x, count, 2), 1);
@@ -224,6 +224,11 @@ TEST_CASE("sizes that differ throw, and name the shapes") {
 
 TEST_CASE("a product is cut into parts whose sizes the BLAS can count") {
   dice rng(95);
+  const auto call = [](const plait::detail::gemm<double>& part) {
+    CHECK(std::max({part.rows, part.columns, part.depth}) <= 3);
+    CHECK(std::max({part.a.pitch, part.b.pitch, part.c.pitch}) <= 4);
+    call_blas(part);
+  };
   for (int round = 0; round < 100; ++round) {
     const index n = rng.shape({9, 9, 9});
     const dense a = rng.values({n[0], n[2]}), b = rng.values({n[2], n[1]});
@@ -235,16 +240,16 @@ TEST_CASE("a product is cut into parts whose sizes the BLAS can count") {
     const bool turn_a = rng.one_in(2), turn_b = rng.one_in(2);
     const dense left = stored(a, turn_a), right = stored(b, turn_b);
     dense c = rng.values({n[0], n[1]});
-    plait::detail::multiply_in_parts<double>({n[0],
-                                              n[1],
-                                              n[2],
-                                              1,
-                                              {left.values.data(), turn_a, left.shape[1], 0},
-                                              {right.values.data(), turn_b, right.shape[1], 0},
-                                              {c.values.data(), false, n[1], 0},
-                                              1,
-                                              false},
-                                             4);
+    plait::detail::in_parts<double>({n[0],
+                                     n[1],
+                                     n[2],
+                                     1,
+                                     {left.values.data(), turn_a, left.shape[1], 0},
+                                     {right.values.data(), turn_b, right.shape[1], 0},
+                                     {c.values.data(), false, n[1], 0},
+                                     1,
+                                     false},
+                                    call, {3, 4});
     CHECK(c == naive_apply(a, b, 0));
   }
 }

@@ -59,6 +59,8 @@ namespace plait::detail {
 /// Extents, strides and indices.
 using index_t = std::int64_t;
 
+__extension__ using uint128_t = unsigned __int128;
+
 template <class...>
 inline constexpr bool always_false = false;
 

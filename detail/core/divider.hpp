@@ -8,8 +8,6 @@
 
 namespace plait::detail {
 
-__extension__ using uint128_t = unsigned __int128;
-
 PLAIT_INLINE std::uint32_t multiply_high(std::uint32_t a, std::uint32_t b) {
 #ifdef __CUDA_ARCH__
   return __umulhi(a, b);

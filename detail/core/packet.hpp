@@ -43,9 +43,26 @@ PLAIT_INLINE packet<T, Width> load_aligned(const T* address) {
   return copy_bits<packet<T, Width>>(bits);
 }
 
+PLAIT_INLINE std::uint64_t joined(const std::uint32_t* words) {
+  return std::uint64_t{words[1]} << 32U | words[0];
+}
+
 template <int Width, class T>
 PLAIT_INLINE void store_aligned(T* address, const packet<T, Width>& values) {
-  *reinterpret_cast<bits_of<T, Width>*>(address) = copy_bits<bits_of<T, Width>>(values);
+  const auto bits = copy_bits<bits_of<T, Width>>(values);
+#ifdef __CUDA_ARCH__
+  // nvcc often splits the store of a struct, even of a uint4, into words. It leaves a wide integer whole.
+  if constexpr (sizeof(bits) % packet_bytes == 0) {
+    PLAIT_UNROLL
+    for (int k = 0; k < int{sizeof(bits)} / packet_bytes; ++k) {
+      const std::uint32_t* const words = bits.words + 4 * k;
+      reinterpret_cast<uint128_t*>(address)[k] = uint128_t{joined(words + 2)} << 64U | joined(words);
+    }
+  } else if constexpr (sizeof(bits) == 8) {
+    *reinterpret_cast<std::uint64_t*>(address) = joined(bits.words);
+  } else
+#endif
+    *reinterpret_cast<bits_of<T, Width>*>(address) = bits;
 }
 
 /// A store to global memory that is first to leave the cache,

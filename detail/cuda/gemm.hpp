@@ -68,7 +68,6 @@ void run_gemm(device /*space*/, const gemm<T>& job) {
   constexpr cublasComputeType_t precision = is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   const cublasOperation_t on_a = job.a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   const cublasOperation_t on_b = job.b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const T kept = job.accumulates ? 1 : 0;
 
   // A handle's own workspace would be shared by all streams, and results could then vary from run to run.
   const device_temporary workspace(tuning::blas_workspace_bytes);
@@ -76,16 +75,15 @@ void run_gemm(device /*space*/, const gemm<T>& job) {
   const outside_capture relaxed;
   check(cublasSetStream(lease.handle(), queue()));
   check(cublasSetWorkspace(lease.handle(), workspace.data(), tuning::blas_workspace_bytes));
-  if (job.batches == 1) {
-    check(cublasGemmEx_64(lease.handle(), on_b, on_a, job.columns, job.rows, job.depth, &job.scale,
-                          job.b.data, type, job.b.pitch, job.a.data, type, job.a.pitch, &kept, job.c.data,
-                          type, job.c.pitch, precision, CUBLAS_GEMM_DEFAULT));
-  } else {
-    check(cublasGemmStridedBatchedEx_64(
-        lease.handle(), on_b, on_a, job.columns, job.rows, job.depth, &job.scale, job.b.data, type,
-        job.b.pitch, job.b.batch_stride, job.a.data, type, job.a.pitch, job.a.batch_stride, &kept, job.c.data,
-        type, job.c.pitch, job.c.batch_stride, job.batches, precision, CUBLAS_GEMM_DEFAULT));
-  }
+  in_parts(job, [&](const gemm<T>& part) {
+    const T kept = part.accumulates ? 1 : 0;
+    const auto n = [](index_t size) { return static_cast<int>(size); };
+    check(cublasGemmStridedBatchedEx(lease.handle(), on_b, on_a, n(part.columns), n(part.rows), n(part.depth),
+                                     &part.scale, part.b.data, type, n(part.b.pitch), part.b.batch_stride,
+                                     part.a.data, type, n(part.a.pitch), part.a.batch_stride, &kept,
+                                     part.c.data, type, n(part.c.pitch), part.c.batch_stride, n(part.batches),
+                                     precision, CUBLAS_GEMM_DEFAULT));
+  });
 }
 
 }  // namespace plait::detail

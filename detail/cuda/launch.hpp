@@ -33,16 +33,32 @@ inline int shared_capacity(device /*space*/) {
   return bytes;
 }
 
+/// Always asking for all the shared memory keeps threads from undoing each other.
+inline void allow_shared_bytes(device space, const void* function, std::size_t shared_bytes) {
+  if (shared_bytes <= 48 * 1024) return;
+  check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_capacity(space)),
+        "evaluate");
+}
+
+/// The blocks of this kernel that the GPU runs side by side.
+template <class Args>
+index_t blocks_at_once(device space, void (*kernel)(Args), int threads, std::size_t shared_bytes) {
+  const auto* function = reinterpret_cast<const void*>(kernel);
+  allow_shared_bytes(space, function, shared_bytes);
+  int each = 0;
+  int processors = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, function, threads, shared_bytes), "evaluate");
+  check(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, current_device("evaluate")),
+        "evaluate");
+  return index_t{each} * processors;
+}
+
 template <class Args>
 void launch(device space, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
             const Args& args) {
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
-  // Always asking for all of it keeps threads from undoing each other.
-  if (shared_bytes > 48 * 1024) {
-    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_capacity(space)),
-          "evaluate");
-  }
+  allow_shared_bytes(space, function, shared_bytes);
   void* arguments[] = {const_cast<Args*>(&args)};  // NOLINT(cppcoreguidelines-pro-type-const-cast): only read
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
                          arguments, shared_bytes, queue()),

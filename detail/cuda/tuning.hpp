@@ -102,34 +102,32 @@ inline constexpr int scan_resident = 3;
 inline constexpr index_t scan_chunk = 64;
 inline constexpr index_t scan_least_row = 4;
 
-/// A block of the Kronecker kernel, and how many a multiprocessor should hold: some load while others multiply.
-inline constexpr int apply_threads = 256;
+/// A block of the Kronecker kernel, how many a multiprocessor should hold, and the fibres that a thread takes at
+/// once. With one fibre, loading the weights would take as long as multiplying by them.
+inline constexpr int apply_threads = 128;
 inline constexpr int apply_resident = 4;
+inline constexpr int apply_fibres = 2;
 
-/// Its tile has eight cells a thread, but no fewer planes than make runs of 64 bytes in memory.
-inline constexpr int apply_cells = 2048;
-inline constexpr int apply_least_planes = 4;
+/// The most cells in its tile. The planes are a power of two, so the usual tile is near 2,048: a round of fibres.
+inline constexpr int apply_cells = 2900;
 
-/// A block takes up to so many tiles, to share the cost of its weights, while that leaves enough blocks.
-inline constexpr int apply_block_tiles = 4;
-inline constexpr int apply_blocks = 4096;
-
-/// What one pass of it takes at most: the length of a vector, the extent of a factor, stages, factors and weights.
+/// What one pass of it takes at most: the length of a vector, stages and factors.
 inline constexpr int apply_length = 1024;
-inline constexpr int apply_extent = 64;
 inline constexpr int apply_stages = 5;
 inline constexpr int apply_factors = 16;
-inline constexpr int apply_weight_bytes = 20 * 1024;
+
+/// The largest factor that it takes. Beyond that the arithmetic outweighs the trip, and cuBLAS is faster.
+template <class T>
+inline constexpr int apply_extent = sizeof(T) < 16 ? 32 : 16;
 
 /// Factors are multiplied out up to this extent: more arithmetic, for fewer trips through shared memory.
 inline constexpr int apply_merged = 8;
-inline constexpr int apply_merged_with_scalar = 32;
 
 /// Up to this many rows, a thread makes four of them rather than eight if that wastes less.
 inline constexpr int apply_short_rows = 12;
 
-/// Loads of the present result that a thread starts before it adds to the first.
-inline constexpr int apply_loads = 4;
+/// Loads, stores or columns that a thread starts before it waits for the first.
+inline constexpr int apply_batch = 4;
 
 /// A batch of products narrower than this is slower than two transposes and one large product.
 inline constexpr int blas_least_columns = 16;

@@ -6,8 +6,6 @@
 #include <plait/detail/core/types.hpp>
 #include <plait/detail/host/parallel.hpp>
 
-#include <climits>
-
 #if __has_include(<cblas.h>)
 #include <cblas.h>
 #endif
@@ -36,43 +34,6 @@ void call_blas(const gemm<T>& job) {
   }
 }
 
-/// One product of any size. It is cut in halves until no size or pitch is more than `limit`; the pitch of a
-/// single row does not matter.
-template <class T>
-void multiply_in_parts(gemm<T> job, index_t limit = INT_MAX) {
-  const auto drop_pitch = [](auto& operand, index_t rows, index_t columns) {
-    if ((operand.transposed ? columns : rows) == 1) operand.pitch = operand.transposed ? rows : columns;
-  };
-  gemm<T> rest = job;
-  drop_pitch(job.a, job.rows, job.depth);
-  drop_pitch(job.b, job.depth, job.columns);
-  drop_pitch(job.c, job.rows, job.columns);
-  const auto too_wide = [&](const auto& operand, bool transposed) {
-    return operand.transposed == transposed && operand.pitch > limit;
-  };
-  if (job.rows > limit || (job.rows > 1 && (too_wide(job.a, false) || too_wide(job.c, false)))) {
-    job.rows /= 2;
-    rest.rows -= job.rows;
-    rest.a = rest.a.from(job.rows, 0);
-    rest.c = rest.c.from(job.rows, 0);
-  } else if (job.columns > limit || (job.columns > 1 && too_wide(job.b, true))) {
-    job.columns /= 2;
-    rest.columns -= job.columns;
-    rest.b = rest.b.from(0, job.columns);
-    rest.c = rest.c.from(0, job.columns);
-  } else if (job.depth > limit || too_wide(job.a, true) || too_wide(job.b, false)) {
-    job.depth /= 2;
-    rest.depth -= job.depth;
-    rest.a = rest.a.from(0, job.depth);
-    rest.b = rest.b.from(job.depth, 0);
-    rest.accumulates = true;
-  } else {
-    return call_blas(job);
-  }
-  multiply_in_parts(job, limit);
-  multiply_in_parts(rest, limit);
-}
-
 /// A BLAS brings its own threads to a large product. Small ones are shared out here.
 template <class T>
 void run_gemm(host /*space*/, const gemm<T>& job) {
@@ -82,7 +43,8 @@ void run_gemm(host /*space*/, const gemm<T>& job) {
     one.a = job.a.from(0, 0, batch);
     one.b = job.b.from(0, 0, batch);
     one.c = job.c.from(0, 0, batch);
-    multiply_in_parts(one);
+    one.batches = 1;
+    in_parts(one, call_blas<T>);
   };
   const index_t cells = job.rows * job.columns;
   const bool is_small = static_cast<double>(cells) * static_cast<double>(job.depth) <= most_serial_work;

@@ -77,7 +77,7 @@ class pass_planner {
     if (a.factors.size() + b.factors.size() > tuning::apply_factors) return false;
     const index_t least = lesser(extent_of(a), extent_of(b));
     const index_t most = greater_of(extent_of(a), extent_of(b));
-    if (least == 1) return most <= tuning::apply_merged_with_scalar;
+    if (least == 1) return most <= tuning::apply_extent<T>;
     return most <= tuning::apply_merged &&
            (least * most <= (gpu_space<Space> ? 1 : 2) * tuning::apply_merged || most == 3);
   }
@@ -99,18 +99,16 @@ class pass_planner {
   /// Whether the tiled kernel can take all of these at once.
   static bool is_tiled(const stages& group) {
     index_t length = 1;
-    index_t weights = 0;
     std::size_t factors = 0;
     for (const auto& part : group) {
-      if (extent_of(part) > (is_identity(part) ? tuning::apply_length : tuning::apply_extent)) return false;
+      if (extent_of(part) > (is_identity(part) ? tuning::apply_length : tuning::apply_extent<T>))
+        return false;
       length *= extent_of(part);
       if (length > tuning::apply_length) return false;
-      weights += is_identity(part) ? 0 : round_up<index_t>(part.shape[0], 8) * part.shape[1];
       factors += part.factors.size();
     }
     const dims<2> shape = shape_of(group);
     return gpu_space<Space> && group.size() <= tuning::apply_stages && factors <= tuning::apply_factors &&
-           weights * index_t{sizeof(T)} <= tuning::apply_weight_bytes &&
            length <= 2 * greater_of(shape[0], shape[1]);
   }
 

@@ -44,6 +44,11 @@ void launch(emulated /*space*/, void (*kernel)(Args), index_t blocks, int thread
   test::fibers::run_grid(blocks, threads, shared_bytes, [&] { kernel(args); });
 }
 
+template <class Kernel>
+index_t blocks_at_once(emulated /*space*/, Kernel /*kernel*/, int /*threads*/, std::size_t /*shared_bytes*/) {
+  return 2;
+}
+
 template <int Bytes>
 void start_copy(void* shared, const void* global) {
   test::fibers::start_copy(shared, global, Bytes);
