@@ -19,10 +19,12 @@ target_include_directories(plait INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(plait INTERFACE plait::dependencies)
 
-add_library(plait_linalg INTERFACE)
-add_library(plait::linalg ALIAS plait_linalg)
-set_target_properties(plait_linalg PROPERTIES EXPORT_NAME linalg)
-target_link_libraries(plait_linalg INTERFACE plait::plait plait::linalg_dependencies)
+foreach(part linalg mpi)
+  add_library(plait_${part} INTERFACE)
+  add_library(plait::${part} ALIAS plait_${part})
+  set_target_properties(plait_${part} PROPERTIES EXPORT_NAME ${part})
+  target_link_libraries(plait_${part} INTERFACE plait::plait plait::${part}_dependencies)
+endforeach()
 
 if(PLAIT_INSTALL)
   include(detail/build/install.cmake)

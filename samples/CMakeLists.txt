@@ -1,16 +1,14 @@
 # Each sample is built by nvcc if there is one, and runs on the GPU; otherwise it is plain C++ and runs in host space.
-set(language CXX)
-if(plait_use_cuda)
-  set(language CUDA)
-endif()
+
+set(environment ${plait_test_environment})
 
 # The arguments keep the sample's test short.
 function(plait_add_sample name)
   add_executable(${name})
-  plait_add_sources(${name} ${language} ${name}.cu)
+  plait_add_sources(${name} ${plait_language} ${name}.cu)
   target_link_libraries(${name} PRIVATE plait_program)
-  add_test(NAME sample.${name} COMMAND ${name} ${ARGN})
-  set_tests_properties(sample.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU")
+  add_test(NAME sample.${name} COMMAND ${launcher} $<TARGET_FILE:${name}> ${ARGN})
+  set_tests_properties(sample.${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU" ENVIRONMENT "${environment}")
   add_test(NAME sample.${name}.bad_argument COMMAND ${name} --no-such-option)
   set_tests_properties(sample.${name}.bad_argument PROPERTIES WILL_FAIL ON)
 endfunction()
@@ -29,7 +27,7 @@ plait_add_sample(poisson --size 48)
 plait_add_sample(softmax --rows 20 --cols 300)
 plait_add_sample(monte_carlo --points 200000)
 
-if((plait_use_cuda AND plait_has_cublas) OR (NOT plait_use_cuda AND plait_has_blas))
+if(plait_can_multiply)
   plait_add_sample(gaussian_process --size 12)
   plait_add_sample(qubits --qubits 11)
   plait_add_sample(walsh_hadamard --bits 12)
@@ -37,3 +35,12 @@ if((plait_use_cuda AND plait_has_cublas) OR (NOT plait_use_cuda AND plait_has_bl
     target_link_libraries(${name} PRIVATE plait::linalg)
   endforeach()
 endif()
+
+if(plait_has_mpi)
+  set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+  set(environment ${plait_mpi_environment})
+  plait_add_sample(heat_mpi --size 96 --steps 200 --out heat_mpi.bmp)
+  target_link_libraries(heat_mpi PRIVATE plait::mpi)
+endif()
+
+add_subdirectory(python)

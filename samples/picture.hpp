@@ -49,13 +49,12 @@ inline void write_bmp(const std::string& path, const plait::matrix<float>& field
 template <class Advance>
 void run_steps(std::int64_t cells, std::int64_t steps, const Advance& advance) {
   double elapsed = 0;
-  std::int64_t batch = 16;
+  const std::int64_t batch = std::max<std::int64_t>(steps / 20, 16);
   for (std::int64_t done = 0; done < steps;) {
     const std::int64_t count = std::min(batch, steps - done);
     const double time = seconds([&] { advance(done, count); });
     done += count;
     elapsed += time;
-    if (time < 0.1) batch *= 4;
     if (elapsed > 1)
       std::cerr << "\rstep " << done << " of " << steps << (done < steps ? "" : "\n") << std::flush;
   }

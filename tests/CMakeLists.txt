@@ -4,9 +4,9 @@
 #   device     by nvcc; skipped where there is no GPU
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
-set(common_tests array evaluate gather generators math operators print shape view)
+set(common_tests array dlpack evaluate gather generators interop math operators print shape view)
 set(kernel_tests box_sum correlate elementwise iterate kron linalg reductions rows scan stencil transpose)
-set(oracle_tests numpy scipy linalg_numpy) # these need NumPy and SciPy
+set(oracle_tests linalg_numpy npy numpy scipy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core)
 set(emulated_tests ${kernel_tests} emulator)
 set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} huge stream linalg_gpu)
@@ -23,15 +23,8 @@ endif()
 
 option(PLAIT_REQUIRE_ALL "Fail, rather than skip tests, if something that they need is not installed" OFF)
 
-function(plait_has_scipy result python)
-  execute_process(COMMAND ${python} -c "import scipy.ndimage" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-find_program(PLAIT_PYTHON python3 VALIDATOR plait_has_scipy DOC "A Python with NumPy and SciPy")
-if(PLAIT_REQUIRE_ALL AND NOT (PLAIT_PYTHON AND plait_has_blas))
-  message(FATAL_ERROR "plait: a python3 with NumPy and SciPy and a BLAS with cblas.h are needed")
+if(PLAIT_REQUIRE_ALL AND NOT (PLAIT_PYTHON AND plait_can_multiply AND plait_has_mpi AND PLAIT_DLPACK_DIR))
+  message(FATAL_ERROR "plait: a python3 with NumPy and SciPy, a BLAS, MPI and dlpack.h are all needed")
 endif()
 
 add_library(test_support STATIC support/main.cpp support/oracle.cpp support/reference.cpp)
@@ -74,14 +67,32 @@ foreach(space IN LISTS PLAIT_TEST_SPACES)
     elseif(name MATCHES ^linalg AND NOT can_multiply)
       plait_skip_test(${space}.${name} "no BLAS for this space")
       continue()
+    elseif(name STREQUAL dlpack AND NOT PLAIT_DLPACK_DIR)
+      plait_skip_test(${space}.${name} "no dlpack.h")
+      continue()
     endif()
     list(APPEND sources ${name}.cpp)
     add_test(NAME ${space}.${name} COMMAND test_${space} --source-file=*/${name}.cpp)
     set_tests_properties(${space}.${name} PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION "test cases: +0 "
-      ENVIRONMENT "ASAN_OPTIONS=allocator_may_return_null=1;PLAIT_PYTHON=${PLAIT_PYTHON}"
+      ENVIRONMENT "${plait_test_environment}"
       WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   endforeach()
   plait_add_sources(test_${space} ${language} ${sources})
+
+  if(space STREQUAL emulated)
+    continue()
+  elseif(NOT plait_has_mpi)
+    plait_skip_test(${space}.mpi "no MPI")
+    continue()
+  endif()
+  add_executable(test_mpi_${space})
+  plait_add_sources(test_mpi_${space} ${language} support/space.cpp mpi.cpp)
+  target_compile_definitions(test_mpi_${space} PRIVATE PLAIT_TEST_${upper})
+  target_link_libraries(test_mpi_${space} PRIVATE test_support plait::mpi)
+  foreach(ranks 1 2 3 4)
+    add_test(NAME ${space}.mpi.${ranks} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:test_mpi_${space}>)
+    set_tests_properties(${space}.mpi.${ranks} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${plait_mpi_environment}")
+  endforeach()
 endforeach()
 
 if(TARGET test_emulated)
@@ -96,4 +107,8 @@ if(TARGET test_device)
   set_tests_properties(device.no_gpu PROPERTIES ENVIRONMENT CUDA_VISIBLE_DEVICES=-1)
   add_test(NAME device.exit COMMAND test_process exit)
   set_tests_properties(device.exit PROPERTIES SKIP_RETURN_CODE 77 FAIL_REGULAR_EXPRESSION ".")
+  add_subdirectory(linked)
 endif()
+
+add_subdirectory(manual)
+add_subdirectory(misuse)

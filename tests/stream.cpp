@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <thread>
 
 #include "gpu.hpp"
@@ -146,6 +148,77 @@ TEST_CASE("a step of conjugate gradients and a scan can be captured, so neither 
   }
 }
 
+struct left_neighbour {
+  PLAIT_FN int operator()(plait::window<int, 0, 1> u) const { return u(0, -1); }
+};
+
+TEST_CASE("every kind of expression gives at each replay what it gives outside a graph") {
+  matrix<int> in = plait::zeros<int>(64, 96), out = in;
+  const plait::matrix<int, plait::host> weights{{1, 2}, {3, 4}};
+  const vector<int> order = flip(plait::iota<int>(64), 0);
+  const std::function<void()> kinds[] = {[&] {
+                                           out = kron(slice(in, plait::range{0, 8}, plait::range{0, 8}),
+                                                      slice(in, plait::range{0, 8}, plait::range{0, 12}));
+                                         },
+                                         [&] { out = transpose(reshape(in, 96, 64)); },
+                                         [&] { out = take(in, order, 0) + roll(in, 1, 1); },
+                                         [&] { out = box_sum(in, 40); },
+                                         [&] { out = correlate(in, weights); },
+                                         [&] { out = plait::stencil<0, 1>(in, left_neighbour{}); },
+                                         [&] { out = plait::iterate<0, 1>(in, left_neighbour{}, 70); },
+                                         [&] { out = in - amax(in, 1, plait::keepdims); },
+                                         [&] { out = sum(in, 0); },
+                                         [&] { out = cumsum(in, 0); },
+                                         [&] { reshape(out, -1) = cumsum(in); },
+                                         [&] { out = in; }};
+  const own_stream stream;
+  for (const auto& assign : kinds) {
+    const captured graph(stream, assign);
+    for (const int period : {7, 11}) {
+      reshape(in, -1) = plait::iota<int>(in.size()) % period;
+      assign();
+      const dense expected = values_of(out);
+      out = -1;
+      graph.replay();
+      CHECK(values_of(out) == expected);
+    }
+  }
+}
+
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(cudaMemGetInfo(&free, &total) == cudaSuccess);
+  return free;
+}
+
+TEST_CASE("a million assignments take no more memory than the first thousand") {
+  const own_stream stream;
+  vector<int> a{0, 0};
+  const auto memory_after = [&](int assignments) {
+    for (int k = 0; k < assignments; ++k) {
+      const stream_guard guard{k % 1000 == 0 ? cudaStream_t{stream} : nullptr};
+      k % 10 == 0 ? a = flip(a, 0) + 1 : a += 1;
+    }
+    plait::synchronize();
+    return std::pair{mallinfo2().uordblks, free_bytes()};
+  };
+  const auto [host_before, free_before] = memory_after(2000);
+  const auto [host_after, free_after] = memory_after(1'000'000);
+  CHECK(a.at(0) == 1'002'000);
+  CHECK(host_after < host_before + 1'000'000);
+  CHECK(free_after >= free_before);
+}
+
+TEST_CASE("release_memory gives back what the pool has kept") {
+  constexpr std::size_t bytes = std::size_t{1} << 30U;
+  static_cast<void>(vector<char>::uninitialized(bytes));
+  plait::synchronize();
+  const std::size_t kept = free_bytes();
+  plait::release_memory();
+  CHECK(free_bytes() > kept + bytes / 2);
+}
+
 TEST_CASE("what cannot be captured throws first, and leaves the capture whole") {
   const own_stream stream(cudaStreamDefault);
   vector<int> a{1, 2};
@@ -165,10 +238,7 @@ TEST_CASE("what cannot be captured throws first, and leaves the capture whole") 
 }
 
 TEST_CASE("a temporary that does not fit leaves the destination as it was") {
-  std::size_t free_bytes = 0;
-  std::size_t total_bytes = 0;
-  REQUIRE(cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess);
-  auto a = vector<int>::uninitialized(total_bytes / 20 * 11 / sizeof(int));
+  auto a = vector<int>::uninitialized(gpu_bytes() / 20 * 11 / sizeof(int));
   slice(a, 0) = 1;
   slice(a, -1) = 2;
   CHECK_THROWS_AS(a = flip(a, 0), plait::out_of_memory);

@@ -1,4 +1,4 @@
-# What plait's targets need, as this machine has it: the flags, CCCL and OpenMP, and for plait::linalg the BLAS libraries.
+# What plait's targets need, as this machine has it: the flags, CCCL, OpenMP, the BLAS libraries and MPI.
 # The source tree and the installed package both include it, so an install holds no paths of the machine that made it.
 if(TARGET plait::dependencies)
   return()
@@ -60,4 +60,15 @@ if(PLAIT_BLAS_LIBRARY AND PLAIT_BLAS_INCLUDE_DIR)
   set(plait_has_blas ON)
   target_include_directories(plait::linalg_dependencies INTERFACE ${PLAIT_BLAS_INCLUDE_DIR})
   target_link_libraries(plait::linalg_dependencies INTERFACE ${PLAIT_BLAS_LIBRARY})
+endif()
+
+# MPI's own target brings compiler flags that nvcc does not take.
+add_library(plait::mpi_dependencies INTERFACE IMPORTED GLOBAL)
+if(CMAKE_CXX_COMPILER_LOADED)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+if(MPI_CXX_FOUND)
+  set(plait_has_mpi ON)
+  target_include_directories(plait::mpi_dependencies INTERFACE ${MPI_CXX_INCLUDE_DIRS})
+  target_link_libraries(plait::mpi_dependencies INTERFACE ${MPI_CXX_LIBRARIES})
 endif()

@@ -7,8 +7,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 set(plait_use_cuda OFF)
+set(plait_language CXX)
+set(plait_can_multiply ${plait_has_blas})
 if(PLAIT_CUDA AND (CMAKE_CUDA_COMPILER OR CUDAToolkit_NVCC_EXECUTABLE))
   set(plait_use_cuda ON)
+  set(plait_language CUDA)
+  set(plait_can_multiply ${plait_has_cublas})
   if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
   endif()
@@ -24,7 +28,27 @@ if(PLAIT_CUDA AND (CMAKE_CUDA_COMPILER OR CUDAToolkit_NVCC_EXECUTABLE))
   enable_language(CUDA)
 endif()
 
+function(plait_has_scipy result python)
+  execute_process(COMMAND ${python} -c "import scipy.ndimage" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(PLAIT_PYTHON python3 VALIDATOR plait_has_scipy DOC "A Python with NumPy and SciPy")
+find_path(PLAIT_DLPACK_DIR dlpack/dlpack.h DOC "The folder that holds dlpack/dlpack.h")
+
+# Tests run side by side, so their threads must not spin. Open MPI keeps memory until the end, and by default
+# refuses root and more ranks than cores.
+set(plait_test_environment OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 PLAIT_PYTHON=${PLAIT_PYTHON}
+  ASAN_OPTIONS=allocator_may_return_null=1)
+set(plait_mpi_environment ${plait_test_environment} LSAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1
+  OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1
+  PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+
 add_library(plait_program INTERFACE)
+if(PLAIT_DLPACK_DIR)
+  target_include_directories(plait_program SYSTEM INTERFACE ${PLAIT_DLPACK_DIR})
+endif()
 target_link_libraries(plait_program INTERFACE plait::plait)
 target_compile_options(plait_program INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>" $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>)

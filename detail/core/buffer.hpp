@@ -73,10 +73,14 @@ class shared_buffer {
 
 /// Each space specialises this with:
 ///   allocate(bytes, lifetime)   a shared_buffer
+///   adopt(data, give_back)      one for foreign memory, which calls `give_back()` when all work on it is done
 ///   copy(to, from, bytes)       within the space
 ///   upload, download            the same from and to the host, both finished when they return
 ///   check_transfer()            throws if an upload or download is not possible now
-///   synchronize()
+///   synchronize()               waits for the current stream
+///   device_number(), drain(n)   the current device, and a wait for all work on one
+///   choose_device(turn)         makes the device current whose turn it is
+///   release_unused()            empties the pool
 template <class Space>
 struct memory {
   static_assert(always_false<Space>,

@@ -8,22 +8,10 @@
 
 namespace plait::detail {
 
-/// An array's memory. It knows who wrote it last and who has read it since, so readers run side by side.
-class device_buffer final : public buffer {
+/// Memory that knows who wrote it last and who has read it since, so readers run side by side.
+class ordered_buffer : public buffer {
  public:
-  explicit device_buffer(std::size_t bytes)
-      : pool_(device_pool::current()), users_{current_scope()}, data_(pool_.allocate(bytes, queue())) {
-    users_[0]->set_device(pool_.device());
-  }
-
-  ~device_buffer() override {
-    try {
-      pool_.release(data_, std::move(users_));
-    } catch (...) {  // NOLINT(bugprone-empty-catch): with no host memory left, leaking is all that is safe
-    }
-  }
-
-  [[nodiscard]] void* data() const override { return data_; }
+  ordered_buffer() { users_[0]->set_device(pool_.device()); }
 
   void order(access next) override {
     const int device = current_device("evaluate");
@@ -50,6 +38,10 @@ class device_buffer final : public buffer {
     }
   }
 
+ protected:
+  device_pool& pool_ = device_pool::current();
+  std::vector<shared_scope> users_{current_scope()};  // the last writer, then its readers
+
  private:
   static void wait_for(const shared_scope& user, const shared_scope& self) {
     if (user != self) check(user->precede(self->stream()), "evaluate");
@@ -64,10 +56,43 @@ class device_buffer final : public buffer {
     }
   }
 
-  device_pool& pool_;
   std::mutex mutex_;
-  std::vector<shared_scope> users_;  // the last writer, then its readers
+};
+
+/// An array's memory.
+class device_buffer final : public ordered_buffer {
+ public:
+  explicit device_buffer(std::size_t bytes) : data_(pool_.allocate(bytes, queue())) {}
+
+  ~device_buffer() override {
+    try {
+      pool_.release(data_, std::move(users_));
+    } catch (...) {  // NOLINT(bugprone-empty-catch): with no host memory left, leaking is all that is safe
+    }
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+ private:
   void* data_;
+};
+
+/// Another library's memory, which it may reuse on any stream as soon as it has it back.
+template <class GiveBack>
+class adopted_device_buffer final : public ordered_buffer {
+ public:
+  adopted_device_buffer(void* data, GiveBack give_back) : data_(data), give_back_(give_back) {}
+
+  ~adopted_device_buffer() override {
+    pool_.await(users_);
+    give_back_();
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+ private:
+  void* data_;
+  GiveBack give_back_;
 };
 
 /// A temporary's memory. It never leaves its stream, and under capture it belongs to the graph.
@@ -94,6 +119,11 @@ struct memory<device> {
     return shared_buffer(new device_buffer(bytes));
   }
 
+  template <class GiveBack>
+  static shared_buffer adopt(void* data, GiveBack give_back) {
+    return shared_buffer(new adopted_device_buffer(data, give_back));
+  }
+
   static void copy(void* to, const void* from, std::size_t bytes) {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue()), "copy");
   }
@@ -111,6 +141,24 @@ struct memory<device> {
   static void synchronize() {
     refuse_capture("synchronize", "waiting for the stream");
     check(cudaStreamSynchronize(queue()), "synchronize");
+  }
+
+  static int device_number() { return current_device("dlpack"); }
+
+  static void choose_device(int turn) {
+    int count = 0;
+    check(cudaGetDeviceCount(&count), "choose_device");
+    check(cudaSetDevice(turn % count), "choose_device");
+  }
+
+  static void drain(int number) noexcept {
+    const device_switch on_device(number);
+    succeeded(cudaDeviceSynchronize());
+  }
+
+  static void release_unused() {
+    refuse_capture("release_memory", "waiting for the device");
+    device_pool::current().trim();
   }
 
  private:

@@ -66,6 +66,21 @@ class device_pool {
     succeeded(cudaFreeAsync(data, release_stream_));
   }
 
+  /// Waits on the host for the work of `users`. What they have captured in a graph is the caller's to order.
+  void await(const std::vector<shared_scope>& users) const noexcept {
+    const device_switch on_device(device_);
+    const outside_capture relaxed;
+    for (const shared_scope& user : users) succeeded(user->precede(release_stream_));
+    succeeded(cudaStreamSynchronize(release_stream_));
+  }
+
+  /// Gives what is not in use back to the driver.
+  void trim() {
+    retry_postponed();
+    check(cudaDeviceSynchronize(), "release_memory");
+    check(cudaMemPoolTrimTo(pool_, 0), "release_memory");
+  }
+
  private:
   /// A block that was released while a stream that had used it was being captured.
   struct block {

@@ -101,6 +101,9 @@ template <class Node>
 using rule_of = decltype(Node::op_type::rule);
 
 template <class Node>
+concept stencil_node = requires { typename rule_of<Node>; };
+
+template <class Node>
 concept box_node = std::same_as<rule_of<Node>, box_rule>;
 
 template <class Node>

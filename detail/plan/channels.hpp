@@ -60,8 +60,9 @@ void emit_stencil(Executor& executor, const Destination& destination, const Oute
     constexpr index_t most_channels = 7;  // from two packets on, a row is better left as it is
     const auto& reach = stencil.op.reach;
     const index_t channels = stencil.shape.back();
+    // The choice sets the order of sums, so it must be the same for any range of axis 0.
     if (reach.before.back() + reach.after.back() == 0 && channels <= most_channels &&
-        channels < stencil.shape[Stencil::rank - 2]) {
+        (Stencil::rank == 2 || channels < stencil.shape[Stencil::rank - 2])) {
       const decltype(stencil.op.reach) planar{rotated(reach.shape), rotated(reach.before),
                                               rotated(reach.after), rotated(reach.edges),
                                               rotated(reach.fill)};

@@ -87,7 +87,7 @@ class time_stepper {
   void next(const Destination& destination, const Outer& outer, const Input& input) {
     const auto& op = iterate_.op;
     auto rule = op.rule.one_step;
-    rule.step = done_;
+    rule.step += done_;
     const index_t count = ceil_div(steps() - done_, kernels_left_--);
     done_ += count;
     if constexpr (can_burst) {

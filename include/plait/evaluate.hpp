@@ -124,8 +124,7 @@ plan explain(const E& e) {
   const auto& source = detail::node_of(e);
   detail::recorder<space> unplanned;
   detail::recorder<space> executor;
-  detail::schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""),
-                   source);
+  schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""), source);
   return executor.notes;
 }
 

@@ -17,8 +17,8 @@ auto kron(const First& first, const Rest&... rest) {
 
 /// The Kronecker product of the matrices or views in a span or other range, which need not outlive the call.
 /// Throws shape_error if there are none or more than 64, or if the size overflows 64 bits.
-template <std::ranges::input_range Factors>
-  requires expression_of<std::ranges::range_value_t<Factors>, 2>
+template <class Factors>
+  requires(!expression<Factors>) && expression_of<std::ranges::range_value_t<Factors>, 2>
 auto kron(const Factors& factors) {
   using leaf = detail::node_t<std::ranges::range_value_t<Factors>>;
   static_assert(detail::is_leaf<leaf>, "plait: a list of factors holds matrices or views; eval the others");

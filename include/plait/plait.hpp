@@ -3,6 +3,7 @@
 
 #include <plait/array.hpp>
 #include <plait/boundary.hpp>
+#include <plait/containers.hpp>
 #include <plait/correlate.hpp>
 #include <plait/elementwise.hpp>
 #include <plait/error.hpp>
@@ -10,6 +11,7 @@
 #include <plait/expression.hpp>
 #include <plait/gather.hpp>
 #include <plait/generators.hpp>
+#include <plait/iterator.hpp>
 #include <plait/kron.hpp>
 #include <plait/math.hpp>
 #include <plait/operators.hpp>

@@ -1,4 +1,4 @@
-// Which stream device work goes to, and waiting for it.
+// Which stream device work goes to, waiting for it, and the memory pool.
 #pragma once
 
 #include <plait/detail/core/memory.hpp>
@@ -11,6 +11,13 @@ namespace plait {
 template <detail::memory_space Space = default_space>
 void synchronize() {
   detail::memory<Space>::synchronize();
+}
+
+/// Waits for the current device, and gives back the memory that plait's pool keeps there for later arrays and
+/// temporaries. Host space keeps none.
+template <detail::memory_space Space = default_space>
+void release_memory() {
+  detail::memory<Space>::release_unused();
 }
 
 #if PLAIT_HAS_CUDA_RUNTIME

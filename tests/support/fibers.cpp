@@ -33,6 +33,7 @@ struct context {
   ucontext_t entry{};
   void* resume[5]{};  // what __builtin_setjmp keeps
   bool has_run = false;
+  void* fake_stack = nullptr;  // not a local: the optimiser does not know that __builtin_setjmp returns twice
   const void* stack = nullptr;
   std::size_t stack_size = 0;
 };
@@ -66,14 +67,13 @@ void arrive(void* fake_stack, context* from) {
 
 // swapcontext makes a system call. With it, as with longjmp, AddressSanitizer forgets the guards on the stack.
 __attribute__((noinline, no_sanitize_address)) void switch_to(context& from, context& to) {
-  void* fake_stack = nullptr;
   from.has_run = true;
   if (__builtin_setjmp(from.resume) == 0) {
     if (__sanitizer_start_switch_fiber != nullptr)
-      __sanitizer_start_switch_fiber(&fake_stack, to.stack, to.stack_size);
+      __sanitizer_start_switch_fiber(&from.fake_stack, to.stack, to.stack_size);
     jump_to(to);
   }
-  arrive(fake_stack, nullptr);
+  arrive(from.fake_stack, nullptr);
 }
 
 void wait(state reason) {

@@ -1,0 +1,123 @@
+// From a tree with slabs in it to ordinary assignments on each rank, and the messages between them.
+//
+// Whole reductions become constants. Of the stencils that are left, one is fused with the expression around it
+// and the others go to temporary slabs, as on one GPU. Every rank makes the same calls in the same order.
+#pragma once
+
+#include <plait/detail/mpi/halo.hpp>
+#include <plait/detail/plan/reduce.hpp>
+#include <plait/detail/plan/transfer.hpp>
+
+namespace plait::detail {
+
+template <class Destination, class Source>
+concept involves_slabs = has_slab<Destination> || has_slab<Source>;
+
+template <class Executor, class Destination, class Source>
+  requires involves_slabs<Destination, Source>
+void schedule(Executor& executor, const Destination& destination, const Source& source);
+
+/// Reduces one slab, and gives the bytes of its state.
+template <class Reducer>
+struct partial_reducer : Reducer {
+  using state = typename Reducer::state;
+  index_t first_position;
+
+  template <class T>
+  PLAIT_INLINE void add(state& so_far, const T& cell, index_t position) const {
+    Reducer::add(so_far, cell, first_position + position);
+  }
+  PLAIT_INLINE auto finish(const state& all) const {
+    return copy_bits<vec<std::uint8_t, sizeof(state)>>(all);
+  }
+};
+
+template <class Space, class Reducer>
+auto reducer_in(const partial_reducer<Reducer>& reducer) {
+  const Reducer& whole = reducer;
+  return partial_reducer<decltype(reducer_in<Space>(whole))>{reducer_in<Space>(whole),
+                                                             reducer.first_position};
+}
+
+/// This rank's rows of a tree, with a temporary in place of each stencil.
+template <class Executor, class Node>
+auto without_stencils(Executor& executor, const Node& source, const shared_partition& split) {
+  if constexpr (!has_staged<Node>) {
+    return own_rows(source, split->own());
+  } else if constexpr (has_role<Node, role::staged>) {
+    const auto rows =
+        make_temporary<value_of<Node>>(executor, with_rows(source.shape, split->own().size()), "");
+    schedule(executor, as_slabs(rows, split), source);
+    return rows;
+  } else {
+    return rebuild(source, with_rows(source.shape, split->own().size()),
+                   [&](const auto& child) { return without_stencils(executor, child, split); });
+  }
+}
+
+/// Every rank merges all the states in the same order, and so gets the same bits.
+template <class Executor, class Reduce, class Input>
+value_of<Reduce> reduce_over_slabs(Executor& executor, const Reduce& reduce, const Input& input) {
+  const shared_partition split = split_of(input);
+  const auto rows = without_stencils(executor, input, split);
+  const auto reducer = reducer_in<host>(reduce.op.reducer);
+  using state = typename decltype(reducer)::state;
+  using partial = partial_reducer<decltype(reduce.op.reducer)>;
+  using bytes = vec<std::uint8_t, sizeof(state)>;
+
+  auto own = copy_bits<bytes>(reducer.start());
+  if (product(rows.shape) > 0) {
+    const partial part{reduce.op.reducer, product(with_rows(rows.shape, split->own().first))};
+    const reduce_op<partial, Input::rank> op{reduce.op.name, part, reduce.op.axes};
+    copy_bytes(leaf<bytes, 0, host>{&own, {}, {}, {}},
+               evaluate_to_temporary(executor, make_node<bytes>(op, dims<0>{}, rows), ""));
+  }
+  state all = reducer.start();
+  for (const bytes& next : split->ranks->from_each(reduce.op.name, own))
+    all = reducer.merge(all, copy_bits<state>(next));
+  return reducer.finish(all);
+}
+
+/// The tree with nothing staged left in it but stencils of slabs.
+template <class Executor, class Node>
+auto resolved(Executor& executor, const Node& source) {
+  const auto resolve = [&](const auto& child) { return resolved(executor, child); };
+  if constexpr (!has_slab<Node>) {
+    return without_stages(executor, source);
+  } else if constexpr (slab_node<Node>) {
+    return source;
+  } else if constexpr (is_spread<Node>) {
+    if constexpr (!has_role<Node, role::elementwise> && !stencil_node<Node>) not_offered<Node>();
+    return rebuild(source, source.shape, resolve);
+  } else if constexpr (is_spread<input_of<Node>>) {
+    return make_constant(reduce_over_slabs(executor, source, resolve(nth<0>(source.children))));
+  } else if constexpr (is_remap<Node>) {
+    return remap(resolve(nth<0>(source.children)), source.op.map);
+  } else {
+    return without_stages(executor, rebuild(source, source.shape, resolve));
+  }
+}
+
+template <class Executor, class Destination, class Source>
+  requires involves_slabs<Destination, Source>
+void schedule(Executor& executor, const Destination& destination, const Source& source) {
+  if constexpr (!Executor::runs || (is_spread<Source> && !is_spread<Destination>)) {
+    not_offered<Source>();
+  } else if constexpr (!is_spread<Destination>) {
+    schedule(executor, destination, resolved(executor, source));
+  } else {
+    const shared_partition split = split_of(source, split_of(destination));
+    const auto tree = resolved(executor, source);
+    const auto to = own_rows(destination, split->own());
+    if constexpr (!has_staged<std::remove_const_t<decltype(tree)>>) {
+      schedule(executor, to, own_rows(tree, split->own()));
+    } else if (product(destination.shape) > 0) {
+      const auto& stencil = cut_site(tree);
+      const auto outer = without_stencils(executor, around_cut(tree), split);
+      apply_over_slabs(executor, *split, to, outer, stencil,
+                       without_stencils(executor, nth<0>(stencil.children), split));
+    }
+  }
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,51 @@
+// The heat samples' problem: a square plate, whose edges are held at zero, and whose decay is known.
+#pragma once
+
+#include <numbers>
+
+#include "picture.hpp"
+
+namespace sample {
+
+inline constexpr float rate = 0.125F;
+
+/// A standing wave with these numbers of half periods keeps its shape, and loses a known share at each step.
+struct mode {
+  double down;
+  double across;
+
+  mode(int rows, int columns, std::int64_t n)
+      : down(std::numbers::pi * rows / static_cast<double>(n - 1)),
+        across(std::numbers::pi * columns / static_cast<double>(n - 1)) {}
+
+  PLAIT_FN double operator()(std::int64_t i, std::int64_t j) const {
+    return sin(down * static_cast<double>(i)) * sin(across * static_cast<double>(j));
+  }
+
+  [[nodiscard]] double left_after(std::int64_t steps) const {
+    return std::pow(1 - 2 * rate * (2 - std::cos(down) - std::cos(across)), steps);
+  }
+};
+
+struct plate {
+  std::int64_t n;
+  mode broad{1, 1, n};
+  mode fine{5, 7, n};
+
+  [[nodiscard]] auto start() const {
+    return 0.7 * plait::generate(broad, n, n) + 0.3 * plait::generate(fine, n, n);
+  }
+
+  [[nodiscard]] bool agrees(const plait::matrix<float>& u, std::int64_t steps) const {
+    const double broad_left = 0.7 * broad.left_after(steps);
+    const double fine_left = 0.3 * fine.left_after(steps);
+    std::vector<double> expected;
+    for (std::int64_t k = 0; k < n * n; ++k)
+      expected.push_back(broad_left * broad(k / n, k % n) + fine_left * fine(k / n, k % n));
+    const double rounding =
+        1e-6 + 6e-8 * static_cast<double>(steps);  // half a unit in the last place, each step
+    return agree("the analytic decay", plait::to_vector(u), expected, rounding);
+  }
+};
+
+}  // namespace sample

@@ -1,0 +1,26 @@
+// plait.cu, in plain Thrust.
+
+#include <thrust/device_vector.h>
+#include <thrust/tabulate.h>
+#include <thrust/transform.h>
+
+int main() {  // NOLINT(bugprone-exception-escape)
+  constexpr int n = 32;
+  const thrust::device_vector<float> a(n * n, 1.0F), b(n * n, 2.0F);
+  thrust::device_vector<float> c(n * n);
+  thrust::transform(a.begin(), a.end(), b.begin(), c.begin(), cuda::std::plus<float>{});
+#if PARTS == 3
+  constexpr int m = n * n;
+  thrust::device_vector<float> k(m * m);
+  thrust::tabulate(k.begin(), k.end(), [x = a.data().get(), y = c.data().get()] __host__ __device__(int p) {
+    return x[p / m / n * n + p % m / n] * y[p / m % n * n + p % n];
+  });
+  c = thrust::device_vector<float>(m * m);
+  thrust::tabulate(c.begin(), c.end(), [u = k.data().get()] __host__ __device__(int p) {
+    const int i = p / m, j = p % m;
+    return (i > 0 ? u[p - m] : 0) + (i < m - 1 ? u[p + m] : 0) + (j > 0 ? u[p - 1] : 0) +
+           (j < m - 1 ? u[p + 1] : 0);
+  });
+#endif
+  return c[0] > 0 ? 0 : 1;
+}

@@ -1,0 +1,17 @@
+# Every example of the README and the manual, as one program.
+if(NOT (PLAIT_PYTHON AND plait_can_multiply AND plait_has_mpi AND PLAIT_DLPACK_DIR))
+  plait_skip_test(manual "the examples need Python, a BLAS, MPI and dlpack.h")
+  return()
+endif()
+
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(program examples.cpp)
+if(plait_use_cuda)
+  set(program examples.cu)
+endif()
+add_custom_command(OUTPUT ${program} DEPENDS extract.py ${pages} VERBATIM
+  COMMAND ${PLAIT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/extract.py ${program} ${pages})
+add_executable(manual ${CMAKE_CURRENT_BINARY_DIR}/${program})
+target_link_libraries(manual PRIVATE plait_program plait::linalg plait::mpi)
+add_test(NAME manual COMMAND manual)
+set_tests_properties(manual PROPERTIES SKIP_REGULAR_EXPRESSION "no usable GPU" ENVIRONMENT "${plait_mpi_environment}")

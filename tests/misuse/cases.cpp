@@ -1,0 +1,36 @@
+// Each case must fail to compile, and the first error must hold the words beside its number.
+
+#include <plait/plait.hpp>
+#if CASE == 11
+#include <plait/mpi.hpp>
+#endif
+
+void misuse(plait::vector<float>& v, plait::matrix<float>& m,
+            const plait::vector<float>& fixed) {  // NOLINT(misc-use-internal-linkage)
+#if CASE == 1                                     // the right side has more axes than the destination
+  v = m + 1;
+#elif CASE == 2   // host and device arrays cannot be mixed
+  static_cast<void>(plait::vector<float, plait::host>() + plait::vector<float, plait::device>());
+#elif CASE == 3   // a view of const elements is read-only
+  slice(fixed, plait::range{0, 2}) = v;
+#elif CASE == 4   // a lazy expression is read-only
+  (v + 1) = v;
+#elif CASE == 5   // this assignment narrows
+  const plait::vector<int> whole = v * 2;
+#elif CASE == 6   // the function must take a window<T, Radius...>
+  m = plait::stencil<1, 1>(m, [] PLAIT_FN(plait::window<float, 2, 2> w) { return w(0, 0); });
+#elif CASE == 7   // a stencil takes one radius for each axis
+  m = plait::stencil<1>(m, [] PLAIT_FN(plait::window<float, 1> w) { return w(0); });
+#elif CASE == 8   // at takes one index for each axis
+  static_cast<void>(m.at(1));
+#elif CASE == 9   // an array is made from an expression of its own rank
+  const plait::vector<float> total = sum(v);
+#elif CASE == 10  // map's function must take one element of each operand
+  v = plait::map([] PLAIT_FN(float x) { return x; }, v, fixed);
+#elif CASE == 11  // an mpi::array takes elementwise functions, stencils and whole-array reductions
+  plait::mpi::array<float, 2> u(MPI_COMM_WORLD, m);
+  u = transpose(u);
+#else
+  v = sum(m, 0) + fixed;
+#endif
+}
