@@ -1,4 +1,5 @@
 #include <plait/linalg.hpp>
+#include <ranges>
 
 #include "sample.hpp"
 
@@ -48,7 +49,9 @@ bool qubits(sample::arguments& args) {
     known.resize(2 * half);
     for (std::size_t k = 0; k < half; ++k) known[half + k] = one * std::exchange(known[k], zero * known[k]);
   }
-  const float distance = norm(state - plait::to_device<plait::default_space>(plait::make_view<plait::host>(known.data(), known.size()))).item();
+  const float distance = norm(state - plait::to_device<plait::default_space>(
+                                          plait::make_view<plait::host>(known.data(), known.size())))
+                             .item();
   std::cout << "distance from the known state: " << distance << '\n';
   return distance < 1e-6F * static_cast<float>(count * layers);
 }

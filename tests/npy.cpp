@@ -100,14 +100,14 @@ TEST_CASE("a file that is missing, foreign or short is refused with the cause") 
 
 TEST_CASE("a damaged header either loads or gives an io_error") {
   const scratch_folder folder;
-  const std::string whole = npy_bytes("{'descr': '<f4', 'fortran_order': False, 'shape': (12,), }  \n", 48);
-  for (std::size_t length = 0; length < whole.size(); ++length)
-    CHECK(refusal(folder.holding(whole.substr(0, length))) != "loaded");
+  const std::string intact = npy_bytes("{'descr': '<f4', 'fortran_order': False, 'shape': (12,), }  \n", 48);
+  for (std::size_t length = 0; length < intact.size(); ++length)
+    CHECK(refusal(folder.holding(intact.substr(0, length))) != "loaded");
   dice rng(100);
   const std::string_view likely = "{}()[]'\":, 0199-L\n";
   int loaded = 0;
   for (int round = 0; round < 5000; ++round) {
-    std::string bytes = whole;
+    std::string bytes = intact;
     for (std::int64_t edits = rng.between(1, 4); edits > 0; --edits) {
       const char byte = rng.one_in(3) ? static_cast<char>(rng.between(0, 255))
                                       : likely[rng.between(0, std::ssize(likely) - 1)];

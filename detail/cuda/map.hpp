@@ -124,4 +124,10 @@ void run_kernel(Space space, const Destination& destination, const Source& sourc
   run_map<index_t>(space, destination, source);
 }
 
+/// Nearly every assignment compiles the copy that an overlap would take, and few run it. So it has one variant.
+template <gpu_space Space, class Destination, class Source>
+void run_copy(Space space, const Destination& destination, const Source& source) {
+  run_map<index_t>(space, destination, source);
+}
+
 }  // namespace plait::detail

@@ -71,4 +71,9 @@ void run_kernel(host /*space*/, const Destination& destination, const Source& so
   });
 }
 
+template <class Destination, class Source>
+void run_copy(host space, const Destination& destination, const Source& source) {
+  run_kernel(space, destination, source);
+}
+
 }  // namespace plait::detail

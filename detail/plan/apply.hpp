@@ -2,113 +2,14 @@
 // result and at most two scratch vectors.
 #pragma once
 
-#include <plait/detail/host/gemm.hpp>
-#include <plait/detail/plan/passes.hpp>
-#include <plait/detail/plan/runner.hpp>
+#include <plait/detail/plan/pass.hpp>
+#include <plait/detail/plan/pass_planner.hpp>
 #include <plait/detail/plan/terms.hpp>
-
-#ifdef __CUDACC__
-#include <plait/detail/cuda/gemm.hpp>
-#include <plait/detail/cuda/kron_apply.hpp>
-#endif
 
 #include <functional>
 #include <optional>
 
 namespace plait::detail {
-
-/// What a pass reads besides its operand, for ordering across streams and for explain.
-template <class T, class Space>
-struct pass_op {
-  static constexpr role plays = role::indexed;
-  static constexpr const char* name = "matmul";
-  static constexpr int most_leaves = tuning::apply_factors;
-  std::vector<factor<T, Space>> factors;
-
-  [[nodiscard]] const auto& leaves() const { return factors; }
-};
-
-/// The stage as one matrix that a BLAS can read.
-template <class Executor, class T, class Space>
-factor<T, Space> for_blas(Executor& executor, const stage<T, Space>& part) {
-  const auto& first = part.factors[0];
-  const auto lies_along = [&](int axis) {
-    return (first.shape[axis] == 1 || first.strides[axis] == 1) &&
-           (first.shape[1 - axis] == 1 || first.strides[1 - axis] >= first.shape[axis]);
-  };
-  if (part.factors.size() == 1 && !first.conjugated && (lies_along(0) || lies_along(1))) return first;
-  return {
-      evaluate_to_temporary(executor, make_kron_list(part.factors), "a factor in a form that BLAS takes")};
-}
-
-template <class T, class Space>
-gemm<T> as_gemm(const pass<T, Space>& job, const leaf<T, 2, Space>& matrix, T* to, const T* from) {
-  const auto [rows, columns] = matrix.shape.items;
-  const bool by_rows =
-      (columns == 1 || matrix.strides[1] == 1) && (rows == 1 || matrix.strides[0] >= columns);
-  const index_t pitch =
-      by_rows ? (rows == 1 ? columns : matrix.strides[0]) : (columns == 1 ? rows : matrix.strides[1]);
-  gemm_operand<const T> weights{matrix.data, !by_rows, pitch, 0};
-  const index_t inner = job.out.inner;
-  if (inner == 1) {
-    weights.transposed = by_rows;
-    return {job.vectors,          rows,      columns,        1, {from, false, columns, 0}, weights,
-            {to, false, rows, 0}, job.scale, job.accumulates};
-  }
-  const bool rotates = job.in.inner == 1;
-  return {rows,
-          inner,
-          columns,
-          job.vectors / inner,
-          weights,
-          {from, rotates, rotates ? columns : inner, columns * inner},
-          {to, false, inner, rows * inner},
-          job.scale,
-          job.accumulates};
-}
-
-/// to = scale * from, or to += that.
-template <class Executor, class Cells, class T>
-void emit_scaled(Executor& executor, const Cells& to, const Cells& from, const T& scale, bool accumulates) {
-  const auto scaled = make_map("multiply", multiply_fn{}, to.shape, make_constant(scale, to.shape), from);
-  if (accumulates) return emit_directly(executor, to, make_map("add", add_fn{}, to.shape, to, scaled));
-  emit_directly(executor, to, scaled);
-}
-
-template <class Executor, class T, class Space>
-void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, Space>& to,
-               const leaf<T, 1, Space>& from) {
-  if (job.kind == pass_kind::move) {
-    const index_t inner = job.in.inner * job.out.inner;
-    const auto cells = [&](const leaf<T, 1, Space>& flat, const vector_layout& layout) {
-      return leaf<T, 3, Space>{flat.data,
-                               {job.vectors / inner, layout.length, inner},
-                               {layout.length * inner, layout.inner, layout.inner == 1 ? layout.length : 1},
-                               flat.owner};
-    };
-    if (job.accumulates) return emit_scaled(executor, cells(to, job.out), cells(from, job.in), T{1}, true);
-    return emit_directly(executor, cells(to, job.out), cells(from, job.in));
-  }
-
-  pass_op<T, Space> op;
-  std::string how = job.kind == pass_kind::tiled ? "in tiles, by" : "with BLAS, by";
-  for (const auto& part : job.stages) {
-    op.factors.insert(op.factors.end(), part.factors.begin(), part.factors.end());
-    if constexpr (!Executor::runs) {
-      for (const auto& stored : part.factors) how += join(" ", stored.shape);
-    }
-  }
-  if (job.accumulates) how += ", added on";
-  if (job.kind == pass_kind::dense) op.factors = {for_blas(executor, job.stages[0])};
-  const auto run = [&](auto space) {
-    if constexpr (gpu_space<Space>) {
-      if (job.kind == pass_kind::tiled) return run_tiled(space, job, to.data, from.data);
-    }
-    run_gemm(space, as_gemm(job, op.factors[0], to.data, from.data));
-  };
-  if (job.accumulates) return executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from, to));
-  executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from));
-}
 
 /// An application of a matrix, with the types of its operands left behind.
 template <class T, class Space>
@@ -118,9 +19,9 @@ struct application {
   index_t outer;
   dims<2> shape;  // of the matrix
   index_t inner;
-  cells operand;  // empty unless it is contiguous in memory
+  cells operand;                            // empty unless it is contiguous in memory
   std::function<void(const cells&)> fetch;  // evaluates the operand
-  cells destination;  // empty unless the result may be written there
+  cells destination;                        // empty unless the result may be written there
   bool in_place = false;                    // the two are the same
 
   [[nodiscard]] bool has_operand() const { return operand.shape[0] > 0; }
@@ -184,7 +85,8 @@ leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space
   const index_t result_size = job.outer * job.shape[0] * job.inner;
   dims<3> sizes{result_size, 0, 0};
   for (auto& next : chains) choose_vectors(job, next, &next == chains.data(), sizes);
-  const cells vectors[] = {job.has_destination() ? job.destination
+  const cells vectors[] = {job.has_destination()
+                               ? job.destination
                                : executor.template temporary<T>(dims<1>{sizes[0]}, "a matrix product"),
                            executor.template temporary<T>(dims<1>{sizes[1]}, "scratch between passes"),
                            executor.template temporary<T>(dims<1>{sizes[2]}, "scratch between passes")};
@@ -192,6 +94,13 @@ leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space
     if (number == chain<T, Space>::operand_itself) return job.operand;
     return cells{vectors[number].data, {size}, {1}, vectors[number].owner};
   };
+
+  // All memory is taken before the destination is written.
+  for (auto& next : chains) {
+    for (auto& step : next.passes) {
+      if (step.kind == pass_kind::dense) step.stages[0].factors = {for_blas(executor, step.stages[0])};
+    }
+  }
 
   const cells result = part(0, result_size);
   if (chains.empty()) emit_directly(executor, result, make_constant(T{0}, result.shape));
@@ -236,7 +145,8 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
   };
 
   job.destination = flat_cells<T, space>(destination);
-  job.in_place = job.operand.data != nullptr && job.terms.size() == 1 && same_elements(region(job.destination), region(job.operand));
+  job.in_place = job.operand.data != nullptr && job.terms.size() == 1 &&
+                 same_elements(region(job.destination), region(job.operand));
   if (reads_from(destination, matrix) || reads_from(destination, outer) ||
       (!job.in_place && reads_from(destination, input))) {
     job.destination = {};

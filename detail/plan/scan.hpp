@@ -5,6 +5,8 @@
 #include <plait/detail/expr/scan.hpp>
 #include <plait/detail/plan/assign.hpp>
 
+#include <cub/version.cuh>
+
 #ifdef __CUDACC__
 #include <plait/detail/cuda/exact_scan.hpp>
 #endif
@@ -22,6 +24,10 @@ void scan_along_rows(Executor& executor, const Destination& destination, const O
       scan.op.f, nth<0>(scan.children), destination, outer, mail.data};
   executor.step("along rows", [&](auto space) { run_scan(space, job); }, destination, outer, scan);
 }
+
+/// Before version 2.8, CUB's scan counts in an int.
+template <class Space, class T>
+inline constexpr bool scans_by_cub = std::same_as<Space, device> && std::integral<T> && CUB_VERSION >= 200800;
 
 /// CUB keeps 16 bytes for each tile of some thousand cells. The bound needs no GPU, and CUB checks it.
 template <class Executor, class Destination, class Outer, class Scan>
@@ -65,8 +71,7 @@ void scan_directly(Executor& executor, const Destination& destination, const Out
   constexpr int rank = Input::rank;
   constexpr bool on_gpu = gpu_space<typename Executor::space>;
   const auto scan_of = [&](const auto& cells) { return make_node<value_of<Input>>(op, cells.shape, cells); };
-  if constexpr (rank == 1 && std::same_as<typename Executor::space, device> &&
-                std::integral<value_of<Input>>) {
+  if constexpr (rank == 1 && scans_by_cub<typename Executor::space, value_of<Input>>) {
     scan_exactly(executor, destination, outer, scan_of(input));
   } else if constexpr (rank == 1 && on_gpu) {
     scan_along_rows(executor, destination, outer, scan_of(input));

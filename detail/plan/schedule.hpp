@@ -93,7 +93,7 @@ void write_apart_if(bool clash, Executor& executor, const Destination& destinati
   const auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
                                                                "a destination that overlaps an operand");
   write(temporary);
-  emit_directly(executor, destination, temporary);
+  executor.step("", [&](auto space) { run_copy(space, destination, temporary); }, destination, temporary);
 }
 
 /// One kernel, by way of a temporary if its operands conflict with its destination.

@@ -4,8 +4,6 @@
 #include <plait/detail/expr/kron_list.hpp>
 #include <plait/expression.hpp>
 
-#include <ranges>
-
 namespace plait {
 
 /// The Kronecker product, as numpy.kron: each extent is the product of the factors', and a factor of lower
@@ -18,9 +16,10 @@ auto kron(const First& first, const Rest&... rest) {
 /// The Kronecker product of the matrices or views in a span or other range, which need not outlive the call.
 /// Throws shape_error if there are none or more than 64, or if the size overflows 64 bits.
 template <class Factors>
-  requires(!expression<Factors>) && expression_of<std::ranges::range_value_t<Factors>, 2>
+  requires(!expression<Factors>) &&
+          expression_of<std::iter_value_t<std::ranges::iterator_t<const Factors>>, 2>
 auto kron(const Factors& factors) {
-  using leaf = detail::node_t<std::ranges::range_value_t<Factors>>;
+  using leaf = detail::node_t<std::iter_value_t<std::ranges::iterator_t<const Factors>>>;
   static_assert(detail::is_leaf<leaf>, "plait: a list of factors holds matrices or views; eval the others");
   std::vector<detail::factor<typename leaf::value_type, typename leaf::space>> list;
   for (const auto& next : factors) list.push_back({detail::node_of(next)});

@@ -1,4 +1,5 @@
 #include <plait/linalg.hpp>
+#include <ranges>
 
 #include "device.hpp"
 
@@ -78,7 +79,8 @@ void kronmv(const sizes& extents, double target = 1, of against = of::baseline) 
     return (amax(abs(y - expected)) / amax(abs(expected))).item() < 1e-5;
   };
   on_device({.plait = [&] { y = matmul(plait::kron(factors), x); }, .check = check},
-            {"cuBLAS", baseline(rotates)}, copy_of(bytes_of(x, y)), target, against);
+            {rotates ? "cuBLAS" : "cuBLAS batched", baseline(rotates)}, copy_of(bytes_of(x, y)), target,
+            against);
 }
 
 using complex64 = cuda::std::complex<float>;

@@ -12,11 +12,12 @@ int main() {  // NOLINT(bugprone-exception-escape)
 #if PARTS == 3
   constexpr int m = n * n;
   thrust::device_vector<float> k(m * m);
-  thrust::tabulate(k.begin(), k.end(), [x = a.data().get(), y = c.data().get()] __host__ __device__(int p) {
+  const float *x = a.data().get(), *y = c.data().get(), *u = k.data().get();
+  thrust::tabulate(k.begin(), k.end(), [=] __host__ __device__(int p) {
     return x[p / m / n * n + p % m / n] * y[p / m % n * n + p % n];
   });
   c = thrust::device_vector<float>(m * m);
-  thrust::tabulate(c.begin(), c.end(), [u = k.data().get()] __host__ __device__(int p) {
+  thrust::tabulate(c.begin(), c.end(), [=] __host__ __device__(int p) {
     const int i = p / m, j = p % m;
     return (i > 0 ? u[p - m] : 0) + (i < m - 1 ? u[p + m] : 0) + (j > 0 ? u[p - 1] : 0) +
            (j < m - 1 ? u[p + 1] : 0);
