@@ -34,7 +34,7 @@ template <int... Radius>
 void check_scramble(int rounds, const index& large, const index& most, int most_steps) {
   constexpr int rank = sizeof...(Radius);
   dice rng(70 + rounds);
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < (is_device ? rounds : rounds / 3); ++round) {
     const axis_rules rules = rng.rules(rank, true);
     const int steps = round == 0 ? 5 : static_cast<int>(rng.between(0, most_steps));
     CAPTURE(round);
@@ -117,7 +117,7 @@ struct heat {
 };
 
 TEST_CASE("the result has the very bits of single steps") {
-  matrix<float> single = plait::random_uniform<float>(1, 400, 390);
+  matrix<float> single = plait::random_uniform<float>(1, is_device ? 400 : 70, is_device ? 390 : 150);
   const matrix<float> at_once = plait::iterate<1, 1>(single, heat{}, 31, boundary::reflect);
   for (int step = 0; step < 31; ++step) single = plait::stencil<1, 1>(single, heat{}, boundary::reflect);
   CHECK(values_of(at_once) == values_of(single));

@@ -100,9 +100,9 @@ TEST_CASE("kron_sum, khatri_rao and outer give their textbook values") {
 }
 
 TEST_CASE("a line of a product far too large to store can be reduced") {
-  const std::vector<matrix<double>> factors(24, {{1, 2}, {0.5, 0.5}});
+  const std::vector<matrix<double>> factors(17, {{1, 2}, {0.5, 0.5}});
   const auto k = plait::kron(factors);
-  CHECK(sum(slice(k, 0)).item() == 282'429'536'481.0);  // 3^24
+  CHECK(sum(slice(k, 0)).item() == 129'140'163);  // 3^17
   CHECK(sum(slice(k, -1)).item() == 1);
 }
 

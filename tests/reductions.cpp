@@ -122,7 +122,7 @@ TEST_CASE("a long sum is accurate along every axis, and the same in each run") {
   const array<float, 3> noise = plait::random_normal<float>(1, 3, 200, 300);
   for (const int axis : {0, 1, 2}) {
     const dense first = values_of(sum(noise, axis, keepdims));
-    for (int run = 0; run < (std::same_as<space, plait::device> ? 100 : 2); ++run)
+    for (int run = 0; run < (is_device ? 100 : 2); ++run)
       CHECK(values_of(sum(noise, axis, keepdims)) == first);
   }
 }

@@ -34,7 +34,7 @@ TEST_CASE("scan keeps the order of its cells, across packets, warps, tiles and c
 }
 
 TEST_CASE("a long real cumsum is accurate, and the same in each run") {
-  const std::int64_t n = is_emulated ? 300'000 : 10'000'000;
+  const std::int64_t n = is_device ? 10'000'000 : 300'000;
   vector<float> v = plait::full(0.1F, n);
   v = cumsum(v);
   const dense expected = tabulate({n}, [](const index& at) { return static_cast<double>(at[0] + 1) * 0.1F; });
@@ -42,8 +42,7 @@ TEST_CASE("a long real cumsum is accurate, and the same in each run") {
 
   v = plait::random_normal<float>(1, n);
   const std::vector<float> first = to_vector(cumsum(v));
-  for (int run = 0; run < (std::same_as<space, plait::device> ? 20 : 1); ++run)
-    CHECK(to_vector(cumsum(v)) == first);
+  for (int run = 0; run < (is_device ? 20 : 1); ++run) CHECK(to_vector(cumsum(v)) == first);
 }
 
 TEST_CASE("a scan fuses on both sides, and is safe over its own input") {

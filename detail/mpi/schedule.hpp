@@ -101,7 +101,8 @@ auto resolved(Executor& executor, const Node& source) {
 template <class Executor, class Destination, class Source>
   requires involves_slabs<Destination, Source>
 void schedule(Executor& executor, const Destination& destination, const Source& source) {
-  if constexpr (!Executor::runs || (is_spread<Source> && !is_spread<Destination>)) {
+  if constexpr (!Executor::runs ||
+                ((is_spread<Source> || is_spread<Destination>) && !is_all_slabs<Destination>)) {
     not_offered<Source>();
   } else if constexpr (!is_spread<Destination>) {
     schedule(executor, destination, resolved(executor, source));

@@ -44,6 +44,13 @@ inline constexpr bool is_spread<node<T, Rank, Op, Children...>> =
     std::same_as<Op, slab_op> ||
     ((is_spread<Children> || ...) && !(Rank == 0 && reduce_node<node<T, Rank, Op, Children...>>));
 
+/// Whether a destination, which is an array or a tie of arrays, is distributed throughout.
+template <class Node>
+inline constexpr bool is_all_slabs = false;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr bool is_all_slabs<node<T, Rank, Op, Children...>> =
+    std::same_as<Op, slab_op> || (is_all_slabs<Children> && ...);
+
 template <class Node, int Rank>
   requires is_spread<Node>
 auto broadcast(const Node& source, const dims<Rank>& shape) {

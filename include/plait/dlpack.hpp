@@ -135,8 +135,8 @@ Managed* to_dlpack(E&& e) {
     managed.version = {1, 0};
     managed.flags = writable<E> ? 0 : detail::dlpack_read_only;
   }
-  managed.manager_ctx = result.release();
-  return &managed;
+  managed.manager_ctx = result.get();
+  return &result.release()->managed;
 }
 
 }  // namespace plait

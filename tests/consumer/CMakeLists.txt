@@ -17,3 +17,8 @@ if(NOT CUDA IN_LIST LANGUAGES)
   set_source_files_properties(main.cu PROPERTIES LANGUAGE CXX)
 endif()
 target_link_libraries(consumer PRIVATE plait::plait)
+
+if(OPTIONAL_PARTS)
+  target_compile_definitions(consumer PRIVATE PACKAGE_MINOR=${plait_VERSION_MINOR})
+  target_link_libraries(consumer PRIVATE plait::linalg plait::mpi)
+endif()

@@ -2,11 +2,21 @@
 
 #include <plait/plait.hpp>
 
+#ifdef PACKAGE_MINOR
+#include <plait/linalg.hpp>
+#include <plait/mpi.hpp>
+static_assert(PACKAGE_MINOR == PLAIT_VERSION_MINOR);
+#endif
+
 void triple(const plait::view<int, 1>& v) {  // NOLINT(misc-use-internal-linkage): compiled, but never called
   v = plait::map([] PLAIT_FN(int x) { return 3 * x; }, v);
 }
 
 int main() {  // NOLINT(bugprone-exception-escape)
   const plait::vector<int, plait::host> v{1, 3, 4, 2};
+#ifdef PACKAGE_MINOR
+  int started = 0;
+  if (MPI_Initialized(&started) != MPI_SUCCESS || matmul(outer(v, v), 0.5 * v).at(0) != 15) return 1;
+#endif
   return plait::to_vector(plait::box_sum(v, 1)) == std::vector{4, 8, 9, 6} ? 0 : 1;
 }

@@ -131,6 +131,9 @@ inline constexpr double inf = std::numeric_limits<double>::infinity();
 /// The emulator takes a thousand times as long over a cell.
 inline constexpr bool is_emulated = plait::detail::gpu_space<space> && !std::same_as<space, plait::device>;
 
+/// The other spaces run unoptimised under the sanitizers, and get less work.
+inline constexpr bool is_device = std::same_as<space, plait::device>;
+
 template <class E, class T>
 inline constexpr bool has_type = std::same_as<typename E::value_type, T>;
 
