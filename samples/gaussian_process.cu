@@ -4,7 +4,8 @@
 
 namespace {
 
-constexpr const char* usage = R"(gaussian_process: regression on a cubic grid of noisy values, by conjugate gradients.
+constexpr const char* usage =
+    R"(gaussian_process: regression on a cubic grid of noisy values, by conjugate gradients.
 The covariance of 256^3 points would take a petabyte. It is a Kronecker product, and is never written out.
   --size N   points along a side (256)
 )";
@@ -41,7 +42,8 @@ bool gaussian_process(sample::arguments& args) {
   });
   const plait::vector<float> estimate = matmul(prior, weights);
   const float error = std::sqrt(mean((estimate - truth) * (estimate - truth)).item());
-  std::cout << sample::where << ": " << steps << " steps in " << time << " s; noise of " << noise << " is down to " << error << '\n';
+  std::cout << sample::where << ": " << steps << " steps in " << time << " s; noise of " << noise
+            << " is down to " << error << '\n';
 
   // A few rows of the linear system, by a plain loop.
   const std::vector<float> k = plait::to_vector(line), w = plait::to_vector(weights);
@@ -50,7 +52,8 @@ bool gaussian_process(sample::arguments& args) {
   for (const std::int64_t row : {std::int64_t{0}, truth.size() / 3, truth.size() - 2}) {
     double total = noise * noise * w[row];
     for (std::int64_t j = 0; j < truth.size(); ++j)
-      total += double{k[row / n / n * n + j / n / n]} * k[row / n % n * n + j / n % n] * k[row % n * n + j % n] * w[j];
+      total += double{k[row / n / n * n + j / n / n]} * k[row / n % n * n + j / n % n] *
+               k[row % n * n + j % n] * w[j];
     left.push_back(total);
     right.push_back(observed.at(row));
   }

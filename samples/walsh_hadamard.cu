@@ -4,7 +4,8 @@
 
 namespace {
 
-constexpr const char* usage = R"(walsh_hadamard: the Walsh-Hadamard transform, as a product with H (x) H (x) ... (x) H.
+constexpr const char* usage =
+    R"(walsh_hadamard: the Walsh-Hadamard transform, as a product with H (x) H (x) ... (x) H.
   --bits N   the signal has 2^N values (24)
 )";
 
@@ -17,7 +18,8 @@ bool walsh_hadamard(sample::arguments& args) {
   const plait::vector<float> signal = floor(3 * plait::random_uniform<float>(1, hadamard.extent(1))) - 1;
   plait::vector<float> spectrum = matmul(hadamard, signal);
   std::cout << explain(spectrum, matmul(hadamard, signal));
-  std::cout << sample::where << ": " << 1e6 * sample::seconds([&] { spectrum = matmul(hadamard, signal); }) << " microseconds\n";
+  std::cout << sample::where << ": " << 1e6 * sample::seconds([&] { spectrum = matmul(hadamard, signal); })
+            << " microseconds\n";
 
   std::vector<float> expected = plait::to_vector(signal);
   for (std::size_t half = 1; half < expected.size(); half *= 2) {

@@ -95,8 +95,10 @@ TEST_CASE(
     spread<float, 2> a(shares, whole);
 
     check_rows(spread<float, 2>(correlate(a, weights, b)), matrix<float>(correlate(whole, weights, b)));
+    // A GPU groups a box's terms by their place in its tile, so there it gets terms whose sums are exact.
     const auto twice = [&](const auto& e) {
-      return box_sum(plait::stencil<2, 1>(e, drift{}, b), {taps[0], taps[1] - 1}, b);
+      return box_sum(plait::stencil<2, 1>(where(is_device, floor(e), e), drift{}, b), {taps[0], taps[1] - 1},
+                     b);
     };
     check_rows(spread<float, 2>(twice(a)), matrix<float>(twice(whole)));
     a += plait::stencil<2, 1>(a, drift{}, b);

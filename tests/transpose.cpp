@@ -29,12 +29,13 @@ TEST_CASE("every permutation of three axes is right") {
   const array<int, 3> a = scattered<int, 3>(rng, cells).view();
   index order{0, 1, 2};
   do {
-    CHECK(values_of(permute(a, {order[0], order[1], order[2]})) ==
-          tabulate({shape[order[0]], shape[order[1]], shape[order[2]]}, [&](const index& at) {
-            index from(3);
-            for (int k = 0; k < 3; ++k) from[order[k]] = at[k];
-            return cells[from];
-          }));
+    const dense expected =
+        tabulate({shape[order[0]], shape[order[1]], shape[order[2]]}, [&](const index& at) {
+          index from(3);
+          for (int k = 0; k < 3; ++k) from[order[k]] = at[k];
+          return cells[from];
+        });
+    CHECK(values_of(permute(a, {order[0], order[1], order[2]})) == expected);
   } while (std::ranges::next_permutation(order).found);
 }
 

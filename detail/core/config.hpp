@@ -1,8 +1,6 @@
 // What the compiler offers. Every other header reaches this one first.
 #pragma once
 
-// NOLINTBEGIN(cppcoreguidelines-macro-usage)
-
 // A plain C++ compiler that sees the toolkit's headers can hold, copy and free device arrays.
 #if defined(__CUDACC__) || __has_include(<cuda_runtime_api.h>)
 #define PLAIT_HAS_CUDA_RUNTIME 1
@@ -48,8 +46,6 @@
 
 // One definition for the whole process, even from libraries built with -fvisibility=hidden.
 #define PLAIT_SHARED_SYMBOL __attribute__((visibility("default")))
-
-// NOLINTEND(cppcoreguidelines-macro-usage)
 
 #include <cstddef>
 #include <cstdint>

@@ -120,7 +120,7 @@ class npy_parser {
     return value;
   }
 
-  const file& source_;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+  const file& source_;
   std::string_view rest_;
 };
 

@@ -12,8 +12,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #else
-struct __half;         // NOLINT(bugprone-reserved-identifier): the toolkit's names
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+struct __half;  // the toolkit's names
+struct __nv_bfloat16;
 #endif
 
 namespace plait::detail {

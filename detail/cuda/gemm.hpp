@@ -70,11 +70,15 @@ void run_gemm(device /*space*/, const gemm<T>& job) {
   const cublasOperation_t on_b = job.b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 
   // A handle's own workspace would be shared by all streams, and results could then vary from run to run.
-  const device_temporary workspace(tuning::blas_workspace_bytes);
+  // Taking one costs a microsecond or two, and only a deep product gains by it: its depth is then split.
+  const std::size_t workspace_bytes =
+      job.depth >= tuning::blas_least_split ? tuning::blas_workspace_bytes : 0;
+  const shared_buffer workspace =
+      workspace_bytes > 0 ? memory<device>::allocate(workspace_bytes, lifetime::temporary) : shared_buffer{};
   const blas_lease lease;
   const outside_capture relaxed;
   check(cublasSetStream(lease.handle(), queue()));
-  check(cublasSetWorkspace(lease.handle(), workspace.data(), tuning::blas_workspace_bytes));
+  check(cublasSetWorkspace(lease.handle(), workspace.data(), workspace_bytes));
   in_parts(job, [&](const gemm<T>& part) {
     const T kept = part.accumulates ? 1 : 0;
     const auto n = [](index_t size) { return static_cast<int>(size); };

@@ -20,7 +20,7 @@ concept scan_node = requires { Node::op_type::scanned; };
 /// A scan along the last axis, in one pass. Tiles of a long row pass their totals on through `mail`.
 template <class F, class Input, class Destination, class Outer>
 struct row_scan {
-  const F& f;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members): the node outlives its kernels
+  const F& f;  // the node outlives its kernels
   Input input;
   Destination destination;
   Outer outer;
@@ -31,7 +31,7 @@ struct row_scan {
 /// Once those are scanned too, the second adds the total of all earlier chunks to each running value.
 template <class F, class Input, class Destination, class Outer, class Totals>
 struct column_scan {
-  const F& f;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members): the node outlives its kernels
+  const F& f;  // the node outlives its kernels
   Input input;
   Destination destination;
   Outer outer;

@@ -109,10 +109,8 @@ class exchange {
     order_leaves(fields, use);
     for (const region& part : fields) {
       const auto bytes = static_cast<std::size_t>(part.cells() * part.element_bytes);
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      if (bytes > 0)
-        messages_.push_back(
-            {reinterpret_cast<std::byte*>(part.address), bytes, bytes_, peer, use, *part.owner});
+      auto* const data = reinterpret_cast<std::byte*>(part.address);  // NOLINT(performance-no-int-to-ptr)
+      if (bytes > 0) messages_.push_back({data, bytes, bytes_, peer, use, *part.owner});
       bytes_ += bytes;
     }
   }

@@ -45,8 +45,7 @@ auto without_stencils(Executor& executor, const Node& source, const shared_parti
   if constexpr (!has_staged<Node>) {
     return own_rows(source, split->own());
   } else if constexpr (has_role<Node, role::staged>) {
-    const auto rows =
-        make_temporary<value_of<Node>>(executor, with_rows(source.shape, split->own().size()), "");
+    auto rows = make_temporary<value_of<Node>>(executor, with_rows(source.shape, split->own().size()), "");
     schedule(executor, as_slabs(rows, split), source);
     return rows;
   } else {

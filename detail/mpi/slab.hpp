@@ -42,7 +42,7 @@ inline constexpr bool is_spread = false;
 template <class T, int Rank, class Op, class... Children>
 inline constexpr bool is_spread<node<T, Rank, Op, Children...>> =
     std::same_as<Op, slab_op> ||
-    ((is_spread<Children> || ...) && !(Rank == 0 && reduce_node<node<T, Rank, Op, Children...>>));
+    ((is_spread<Children> || ...) && (Rank > 0 || !reduce_node<node<T, Rank, Op, Children...>>));
 
 /// Whether a destination, which is an array or a tie of arrays, is distributed throughout.
 template <class Node>

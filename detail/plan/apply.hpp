@@ -37,7 +37,8 @@ struct chain {
   std::vector<int> reads;
 };
 
-/// The terms' chains. All but the first add to the result, and identities come last, as one.
+/// The terms' chains. The longest is first, while the result is free to be scratch, and the others add to it.
+/// Identities come last, as one.
 template <class T, class Space>
 std::vector<chain<T, Space>> make_chains(const application<T, Space>& job) {
   std::vector<chain<T, Space>> chains;
@@ -49,10 +50,10 @@ std::vector<chain<T, Space>> make_chains(const application<T, Space>& job) {
     } else {
       std::ranges::find_if(passes, [](const auto& p) { return p.kind != pass_kind::move; })->scale =
           next.scale;
-      chains.push_back({next.scale, std::move(passes), {}});
+      const bool is_longest = !chains.empty() && passes.size() > chains[0].passes.size();
+      chains.insert(is_longest ? chains.begin() : chains.end(), {next.scale, std::move(passes), {}});
     }
   }
-  std::ranges::stable_sort(chains, std::greater{}, [](const auto& next) { return next.passes.size(); });
   for (std::size_t k = 1; k < chains.size(); ++k) chains[k].passes.back().accumulates = true;
   if (diagonal) chains.push_back({*diagonal, {}, {}});
   return chains;

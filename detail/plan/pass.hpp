@@ -102,8 +102,8 @@ void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, S
     }
     run_gemm(space, as_gemm(job, op.factors[0], to.data, from.data));
   };
-  if (job.accumulates) return executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from, to));
-  executor.step(how.c_str(), run, to, make_node<T>(op, to.shape, from));
+  if (job.accumulates) return executor.step(how, run, to, make_node<T>(op, to.shape, from, to));
+  executor.step(how, run, to, make_node<T>(op, to.shape, from));
 }
 
 }  // namespace plait::detail

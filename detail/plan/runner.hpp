@@ -42,7 +42,8 @@ struct runner {
   }
 
   template <class Run, class Destination, class... Sources>
-  void step(const char* /*how*/, const Run& run, const Destination& destination, const Sources&... sources) {
+  void step(std::string_view /*how*/, const Run& run, const Destination& destination,
+            const Sources&... sources) {
 #ifndef __CUDACC__
     static_assert(!std::same_as<Space, device>,
                   "plait: device expressions are evaluated in files that nvcc compiles");

@@ -239,7 +239,7 @@ class term_finder {
     return {pair[1], pair[0]};
   }
 
-  Executor& executor_;  // NOLINT(cppcoreguidelines-avoid-const-or-ref-data-members)
+  Executor& executor_;
 };
 
 }  // namespace plait::detail

@@ -31,7 +31,7 @@ class expr {
 
   [[nodiscard]] std::array<std::int64_t, rank> shape() const {
     std::array<std::int64_t, rank> extents{};
-    std::copy(node_.shape.begin(), node_.shape.end(), extents.begin());
+    for (int k = 0; k < rank; ++k) extents[k] = node_.shape[k];
     return extents;
   }
 

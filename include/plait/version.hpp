@@ -1,9 +1,7 @@
 // The version, which the CMake package reads from here.
 #pragma once
 
-// NOLINTBEGIN(cppcoreguidelines-macro-usage, modernize-macro-to-enum)
 #define PLAIT_VERSION_MAJOR 0
 #define PLAIT_VERSION_MINOR 1
 #define PLAIT_VERSION_PATCH 0
 #define PLAIT_VERSION (PLAIT_VERSION_MAJOR * 10000 + PLAIT_VERSION_MINOR * 100 + PLAIT_VERSION_PATCH)
-// NOLINTEND(cppcoreguidelines-macro-usage, modernize-macro-to-enum)

@@ -29,7 +29,7 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
     requires std::same_as<const U, T> && (!std::same_as<U, T>)
   view(const view<U, Rank, Space>& other) : expr<leaf>(other) {}  // NOLINT(google-explicit-constructor)
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator, cppcoreguidelines-c-copy-assignment-signature)
+  // NOLINTBEGIN(misc-unconventional-assign-operator)
 
   /// Writes the elements, broadcasting `e`. Throws shape_error, or value_error if this view overlaps itself.
   template <operand E>
@@ -44,7 +44,7 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
   /// For a named view this could mean rebind or copy: call `swap(v, w)` or `copy(w, v)`.
   const view& operator=(const view&) const& = delete;
 
-  // NOLINTEND(misc-unconventional-assign-operator, cppcoreguidelines-c-copy-assignment-signature)
+  // NOLINTEND(misc-unconventional-assign-operator)
 
   /// Exchanges what the two refer to. No element moves.
   friend void swap(view& a, view& b) noexcept { std::swap(a.node_, b.node_); }
@@ -133,7 +133,7 @@ view<T, Rank, Space> borrow(const char* operation, T* data, const dims<Rank>& sh
     fail<value_error>(operation, "address ", address, " is not a multiple of the element's alignment, ",
                       alignof(T));
   }
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the view's own type keeps the const
+  // the view's own type keeps the const
   return view<T, Rank, Space>({const_cast<std::remove_const_t<T>*>(data), shape, strides, {}});
 }
 

@@ -1,6 +1,6 @@
 // A Python extension module. It takes tensors from any framework by DLPack, and works on the caller's stream.
 
-#define Py_LIMITED_API 0x03080000  // NOLINT(cppcoreguidelines-macro-usage)
+#define Py_LIMITED_API 0x03080000
 #include <Python.h>
 
 #include <plait/dlpack.hpp>

@@ -6,7 +6,6 @@
 
 #include "fibers.hpp"
 
-// NOLINTBEGIN(bugprone-reserved-identifier, cppcoreguidelines-macro-usage, readability-identifier-naming)
 #undef __global__
 #undef __device__
 #undef __forceinline__
@@ -27,7 +26,6 @@ inline void __syncthreads() { test::fibers::sync_block(); }
 inline std::uint32_t __shfl_sync(unsigned /*all*/, std::uint32_t value, int lane) {
   return test::fibers::exchange(value, lane);
 }
-// NOLINTEND(bugprone-reserved-identifier, cppcoreguidelines-macro-usage, readability-identifier-naming)
 
 using test::fibers::shared_memory;
 
@@ -67,9 +65,13 @@ namespace plait::detail {
 template <class T, class Op>
 T reduce_segments(T value, bool is_head, Op op) {
   const int lane = static_cast<int>(threadIdx.x % 32);
+  struct part {
+    T value;
+    bool is_complete;
+  };
   bool is_complete = from_lane(is_head, lane + 1) || lane == 31;
   for (int distance = 1; distance < 32; distance *= 2) {
-    const auto [later, later_is_complete] = from_lane(std::pair{value, is_complete}, lane + distance);
+    const auto [later, later_is_complete] = from_lane(part{value, is_complete}, lane + distance);
     if (is_complete) continue;
     value = op(value, later);
     is_complete = later_is_complete;

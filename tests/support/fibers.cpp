@@ -13,12 +13,10 @@
 
 // AddressSanitizer must be told of each change of stack. These are null without it.
 extern "C" {
-// NOLINTBEGIN(bugprone-reserved-identifier)
 __attribute__((weak)) void __sanitizer_start_switch_fiber(void** fake_stack, const void* bottom,
                                                           std::size_t size);
 __attribute__((weak)) void __sanitizer_finish_switch_fiber(void* fake_stack, const void** bottom,
                                                            std::size_t* size);
-// NOLINTEND(bugprone-reserved-identifier)
 }
 
 namespace test::fibers {
