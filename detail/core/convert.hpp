@@ -72,6 +72,20 @@ PLAIT_INLINE To convert(const From& x) {
   }
 }
 
+/// Older versions of libcu++ know nothing of the 16-bit reals, and silently give 0 for their limits.
+template <class T>
+struct limits_of : cuda::std::numeric_limits<T> {};
+
+template <short_real T>
+struct limits_of<T> {
+  static constexpr bool is_half = std::same_as<T, __half>;
+  static constexpr int digits = is_half ? 11 : 8;
+  static constexpr std::uint16_t max_bits = is_half ? 0x7bff : 0x7f7f;
+
+  PLAIT_INLINE static T max() { return copy_bits<T>(std::uint16_t{max_bits}); }
+  PLAIT_INLINE static T lowest() { return copy_bits<T>(std::uint16_t{max_bits | 0x8000}); }
+};
+
 template <std::integral T>
 PLAIT_INLINE constexpr bool is_negative(T x) {
   if constexpr (std::is_signed_v<T>) {

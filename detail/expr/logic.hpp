@@ -70,7 +70,7 @@ template <class To>
 struct saturate_fn {
   template <class From>
   PLAIT_INLINE To operator()(const From& x) const {
-    using limits = cuda::std::numeric_limits<To>;
+    using limits = limits_of<To>;
     if constexpr (std::integral<To> && real_number<From>) {
       using whole = std::conditional_t<std::same_as<To, bool>, std::uint8_t, To>;
       return convert<To>(convert<whole>(cuda::std::rint(convert<compute_t<From>>(x))));

@@ -19,7 +19,7 @@ PLAIT_INLINE std::uint64_t mix_bits(std::uint64_t z) {
 /// A value in [0, 1) from the leading bits, as many as T holds exactly.
 template <class T>
 PLAIT_INLINE T unit_interval(std::uint64_t bits) {
-  constexpr int digits = cuda::std::numeric_limits<T>::digits;
+  constexpr int digits = limits_of<T>::digits;
   using word = std::conditional_t<digits <= 32, std::uint32_t, std::uint64_t>;
   constexpr auto scale = compute_t<T>{1} / static_cast<compute_t<T>>(word{1} << digits);
   return convert<T>(static_cast<compute_t<T>>(static_cast<word>(bits >> (64 - digits))) * scale);

@@ -15,7 +15,7 @@ namespace plait::detail {
 /// The value that `Op` leaves every other unchanged with.
 template <class Op, class T>
 PLAIT_INLINE T identity_of() {
-  using limits = cuda::std::numeric_limits<T>;
+  using limits = limits_of<T>;
   if constexpr (std::same_as<Op, minimum_fn>) {
     return limits::has_infinity ? limits::infinity() : limits::max();
   } else if constexpr (std::same_as<Op, maximum_fn>) {
