@@ -4,7 +4,10 @@
 
 #include <plait/detail/core/device_memory.hpp>
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-function"
 #include <cuda_pipeline_primitives.h>
+#pragma GCC diagnostic pop
 
 namespace plait::detail {
 

@@ -1,4 +1,5 @@
-// The functions of <cmath>, as objects that either space can call.
+// The functions of <cmath>, as objects that either space can call. Their parameters are not `auto`: with clang++
+// as its host compiler, nvcc takes such a function for one of the host, and drops the call.
 #pragma once
 
 #include <plait/detail/expr/logic.hpp>
@@ -10,52 +11,100 @@ namespace plait::detail {
 // Of real or complex numbers.
 
 struct sqrt_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::sqrt(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::sqrt(x);
+  }
 };
 struct exp_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::exp(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::exp(x);
+  }
 };
 struct log_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::log(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::log(x);
+  }
 };
 struct log10_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::log10(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::log10(x);
+  }
 };
 struct sin_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::sin(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::sin(x);
+  }
 };
 struct cos_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::cos(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::cos(x);
+  }
 };
 struct tan_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::tan(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::tan(x);
+  }
 };
 struct asin_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::asin(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::asin(x);
+  }
 };
 struct acos_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::acos(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::acos(x);
+  }
 };
 struct atan_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::atan(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::atan(x);
+  }
 };
 struct sinh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::sinh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::sinh(x);
+  }
 };
 struct cosh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::cosh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::cosh(x);
+  }
 };
 struct tanh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::tanh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::tanh(x);
+  }
 };
 struct asinh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::asinh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::asinh(x);
+  }
 };
 struct acosh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::acosh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::acosh(x);
+  }
 };
 struct atanh_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::atanh(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::atanh(x);
+  }
 };
 
 struct rsqrt_fn {
@@ -71,88 +120,172 @@ struct rsqrt_fn {
 // Of real numbers.
 
 struct cbrt_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::cbrt(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::cbrt(x);
+  }
 };
 struct exp2_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::exp2(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::exp2(x);
+  }
 };
 struct expm1_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::expm1(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::expm1(x);
+  }
 };
 struct log2_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::log2(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::log2(x);
+  }
 };
 struct log1p_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::log1p(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::log1p(x);
+  }
 };
 struct logb_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::logb(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::logb(x);
+  }
 };
 struct erf_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::erf(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::erf(x);
+  }
 };
 struct erfc_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::erfc(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::erfc(x);
+  }
 };
 struct tgamma_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::tgamma(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::tgamma(x);
+  }
 };
 struct lgamma_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::lgamma(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::lgamma(x);
+  }
 };
 struct fabs_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::fabs(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::fabs(x);
+  }
 };
 struct floor_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::floor(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::floor(x);
+  }
 };
 struct ceil_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::ceil(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::ceil(x);
+  }
 };
 struct trunc_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::trunc(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::trunc(x);
+  }
 };
 struct round_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::round(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::round(x);
+  }
 };
 struct rint_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::rint(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::rint(x);
+  }
 };
 struct nearbyint_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::nearbyint(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::nearbyint(x);
+  }
 };
 struct signbit_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return std::signbit(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return std::signbit(x);
+  }
 };
 struct atan2_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::atan2(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::atan2(x, y);
+  }
 };
 struct hypot_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::hypot(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::hypot(x, y);
+  }
 };
 struct copysign_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::copysign(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::copysign(x, y);
+  }
 };
 struct nextafter_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::nextafter(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::nextafter(x, y);
+  }
 };
 struct fdim_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::fdim(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::fdim(x, y);
+  }
 };
 struct fmin_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::fmin(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::fmin(x, y);
+  }
 };
 struct fmax_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::fmax(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::fmax(x, y);
+  }
 };
 struct fmod_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::fmod(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::fmod(x, y);
+  }
 };
 struct ieee_remainder_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y) const { return std::remainder(x, y); }
+  template <class X, class Y>
+  PLAIT_INLINE auto operator()(X x, Y y) const {
+    return std::remainder(x, y);
+  }
 };
 struct fma_fn {
-  PLAIT_INLINE auto operator()(auto x, auto y, auto z) const { return std::fma(x, y, z); }
+  template <class X, class Y, class Z>
+  PLAIT_INLINE auto operator()(X x, Y y, Z z) const {
+    return std::fma(x, y, z);
+  }
 };
 
 struct ldexp_fn {
@@ -165,7 +298,10 @@ struct ldexp_fn {
 // Of any number.
 
 struct isnan_fn {
-  PLAIT_INLINE bool operator()(auto x) const { return is_nan(x); }
+  template <class X>
+  PLAIT_INLINE bool operator()(X x) const {
+    return is_nan(x);
+  }
 };
 
 struct isinf_fn {
@@ -182,7 +318,10 @@ struct isinf_fn {
 };
 
 struct isfinite_fn {
-  PLAIT_INLINE bool operator()(auto x) const { return !is_nan(x) && !isinf_fn{}(x); }
+  template <class X>
+  PLAIT_INLINE bool operator()(X x) const {
+    return !is_nan(x) && !isinf_fn{}(x);
+  }
 };
 
 struct abs_fn {
@@ -219,7 +358,10 @@ struct imag_fn {
 };
 
 struct conj_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return cuda::std::conj(x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return cuda::std::conj(x);
+  }
 };
 
 struct pow_fn {

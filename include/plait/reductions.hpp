@@ -111,7 +111,10 @@ template <class T>
 using mean_t = std::conditional_t<std::integral<T>, double, T>;
 
 struct squared_abs_fn {
-  PLAIT_INLINE auto operator()(auto x) const { return real_inner_product(x, x); }
+  template <class X>
+  PLAIT_INLINE auto operator()(X x) const {
+    return real_inner_product(x, x);
+  }
 };
 
 template <class T>

@@ -9,7 +9,7 @@ static_assert(PACKAGE_MINOR == PLAIT_VERSION_MINOR);
 #endif
 
 void triple(const plait::view<int, 1>& v) {  // NOLINT(misc-use-internal-linkage): compiled, but never called
-  v = plait::map([] PLAIT_FN(int x) { return 3 * x; }, v);
+  v = plait::map([] PLAIT_FN(int x) { return 3 * x; }, abs(v));
 }
 
 int main() {  // NOLINT(bugprone-exception-escape)
