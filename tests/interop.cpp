@@ -21,8 +21,8 @@ TEST_CASE("a view of a host container refers to its elements") {
   static_assert(std::same_as<decltype(plait::make_view(tens)), plait::view<const int, 1, plait::host>>);
   plait::make_view(plain) *= plait::make_view(tens);
   CHECK(plain == std::vector{10, 20, 30});
-  std::vector<int> none;
-  CHECK(plait::make_view(none).size() == 0);
+  std::vector<int> hollow;
+  CHECK(plait::make_view(hollow).size() == 0);
 }
 
 TEST_CASE("a view of an mdspan follows its layout") {

@@ -77,7 +77,7 @@ bool borrow_cells(const Input& input, const dims<Rank>& origin, cell_block<T, Ra
     block.strides = first.strides;
     const index_t offset = inner_product(origin, first.strides);
     if (first.strides.back() != 1 || ((rest.strides != first.strides) || ...)) return false;
-    block.fields = pointers_to<T>(first.data + offset, rest.data + offset...);
+    block.fields = pointers_to<T>{first.data + offset, rest.data + offset...};
     return true;
   };
   if constexpr (is_leaf<Input>) {
