@@ -1,4 +1,4 @@
-# Shared by samples/run and tests/run: installs what is missing, and chooses between the GPU and host space.
+# Shared by the run scripts: installs what is missing, and chooses between the GPU and host space.
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -28,6 +28,9 @@ need_tool() { # command, package
 
 has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
 has_nvcc() { command -v "${CUDACXX:-nvcc}" >/dev/null || [ -x /usr/local/cuda/bin/nvcc ]; }
+
+# Only nvcc knows where its toolkit is: the one on the path may be a link or a wrapper script.
+toolkit_dir() { nvcc --dryrun -E -x cu /dev/null 2>&1 | sed -n 's/^#\$ TOP=//p'; }
 
 # Configures the build folder. The arguments go to CMake, and override the choice of space.
 configure() {
