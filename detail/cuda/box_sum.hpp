@@ -15,7 +15,7 @@
 
 #include <plait/detail/cuda/tile_load.hpp>
 #include <plait/detail/cuda/tile_store.hpp>
-#include <plait/detail/expr/arithmetic.hpp>
+#include <plait/detail/work/accumulate.hpp>
 
 namespace plait::detail {
 

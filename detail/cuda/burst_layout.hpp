@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <bit>
 #include <plait/detail/core/fields.hpp>
-#include <plait/detail/core/tiling.hpp>
 #include <plait/detail/cuda/tuning.hpp>
+#include <plait/detail/work/tiling.hpp>
 
 namespace plait::detail {
 

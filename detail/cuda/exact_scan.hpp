@@ -3,7 +3,7 @@
 #pragma once
 
 #include <plait/detail/core/stream.hpp>
-#include <plait/detail/expr/scan.hpp>
+#include <plait/detail/work/scan.hpp>
 
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/transform_iterator.h>

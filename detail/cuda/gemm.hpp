@@ -2,9 +2,9 @@
 #pragma once
 
 #include <plait/detail/core/device_memory.hpp>
-#include <plait/detail/core/gemm.hpp>
 #include <plait/detail/core/types.hpp>
 #include <plait/detail/cuda/tuning.hpp>
+#include <plait/detail/work/gemm.hpp>
 
 #include <cublas_v2.h>
 

@@ -14,6 +14,7 @@
 #pragma once
 
 #include <plait/detail/cuda/kron_layout.hpp>
+#include <plait/detail/work/accumulate.hpp>
 
 namespace plait::detail {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <plait/detail/cuda/tuning.hpp>
-#include <plait/detail/expr/apply.hpp>
+#include <plait/detail/work/pass.hpp>
 
 #include <algorithm>
 

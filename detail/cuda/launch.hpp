@@ -62,7 +62,7 @@ void launch(device space, void (*kernel)(Args), index_t blocks, int threads, std
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
   allow_shared_bytes(space, function, shared_bytes);
-  void* arguments[] = {const_cast<Args*>(&args)};  // only read
+  void* arguments[] = {const_cast<Args*>(&args)};
   check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
                          arguments, shared_bytes, queue()),
         "evaluate");

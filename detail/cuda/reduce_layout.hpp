@@ -2,7 +2,7 @@
 #pragma once
 
 #include <plait/detail/cuda/tuning.hpp>
-#include <plait/detail/expr/reduce.hpp>
+#include <plait/detail/work/reduce.hpp>
 
 namespace plait::detail {
 

@@ -8,7 +8,7 @@
 
 #include <plait/detail/cuda/reduce.hpp>
 #include <plait/detail/cuda/shared_leaves.hpp>
-#include <plait/detail/expr/row_result.hpp>
+#include <plait/detail/work/rows.hpp>
 
 namespace plait::detail {
 

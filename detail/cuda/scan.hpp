@@ -13,7 +13,7 @@
 
 #include <plait/detail/cuda/reduce_layout.hpp>
 #include <plait/detail/cuda/warp.hpp>
-#include <plait/detail/expr/scan.hpp>
+#include <plait/detail/work/scan.hpp>
 
 namespace plait::detail {
 

@@ -3,8 +3,8 @@
 
 #include <plait/detail/core/divider.hpp>
 #include <plait/detail/core/shape.hpp>
-#include <plait/detail/core/tiling.hpp>
 #include <plait/detail/cuda/tuning.hpp>
+#include <plait/detail/work/tiling.hpp>
 
 namespace plait::detail {
 

@@ -10,10 +10,10 @@
 #pragma once
 
 #include <plait/detail/core/divider.hpp>
-#include <plait/detail/core/tiling.hpp>
 #include <plait/detail/cuda/shared_leaves.hpp>
 #include <plait/detail/cuda/tuning.hpp>
-#include <plait/detail/expr/crosswise.hpp>
+#include <plait/detail/work/crosswise.hpp>
+#include <plait/detail/work/tiling.hpp>
 
 #include <bit>
 

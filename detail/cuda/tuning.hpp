@@ -76,8 +76,8 @@ inline constexpr int reduce_heavy = 4;
 inline constexpr int reduce_row_run = 4;
 inline constexpr int reduce_column_run = 16;
 
-/// Cells are cut into chunks until there are this many blocks, two for each that the GPU holds at once, but
-/// not so far that a thread has fewer packets than this.
+/// Cells are cut into chunks until there are this many blocks, several for each that the GPU holds at once,
+/// but not so far that a thread has fewer packets than this.
 inline constexpr index_t reduce_blocks = 4096;
 inline constexpr int reduce_least_chunk = 8;
 

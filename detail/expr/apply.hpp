@@ -1,7 +1,7 @@
-// A matrix applied along one axis, and the passes through memory that this is cut into.
+// A matrix applied along one axis.
 #pragma once
 
-#include <plait/detail/expr/kron_list.hpp>
+#include <plait/detail/expr/map.hpp>
 
 namespace plait::detail {
 
@@ -24,42 +24,5 @@ auto make_apply(const char* name, const Matrix& matrix, const Input& input, int 
   check_shape(name, shape);
   return converted<T>(make_node<compute_t<T>>(apply_op{name, axis}, shape, matrix, input));
 }
-
-/// Neighbouring factors that are multiplied out and applied as one matrix. With none, it is an identity.
-template <class T, class Space>
-struct stage {
-  dims<2> shape;
-  std::vector<factor<T, Space>> factors;
-};
-
-/// Where the vectors that a pass works on lie: element r of vector c is at
-/// (c / inner * length + r) * inner + c % inner.
-struct vector_layout {
-  index_t length;
-  index_t inner;
-
-  bool operator==(const vector_layout&) const = default;
-};
-
-enum class pass_kind : std::uint8_t {
-  tiled,  // several small stages, in shared memory
-  dense,  // one stage, by a BLAS
-  move,   // no stage: only the layout changes
-};
-
-/// One trip through memory: the product of `stages` is applied to each of some vectors.
-template <class T, class Space>
-struct pass {
-  pass_kind kind;
-  std::vector<stage<T, Space>> stages;
-  index_t vectors;
-  vector_layout in;
-  vector_layout out;
-  T scale = 1;
-  bool accumulates = false;
-
-  /// A block of the tiled kernel has read all of its vectors before it writes any.
-  [[nodiscard]] bool runs_in_place() const { return kind == pass_kind::tiled && in == out && !accumulates; }
-};
 
 }  // namespace plait::detail

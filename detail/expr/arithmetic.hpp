@@ -129,22 +129,6 @@ PLAIT_INLINE T multiply_add(const T& a, const T& b, const T& total) {
   }
 }
 
-/// Lane by lane, for the kernels that accumulate.
-template <class T, int Width>
-PLAIT_INLINE packet<T, Width> add_lanes(packet<T, Width> a, const packet<T, Width>& b) {
-  PLAIT_UNROLL
-  for (int lane = 0; lane < Width; ++lane) a[lane] = add_fn{}(a[lane], b[lane]);
-  return a;
-}
-
-template <class T, int Width>
-PLAIT_INLINE T sum_lanes(const packet<T, Width>& values) {
-  T total = values[0];
-  PLAIT_UNROLL
-  for (int lane = 1; lane < Width; ++lane) total = add_fn{}(total, values[lane]);
-  return total;
-}
-
 /// `value` added up `times` times. A real factor keeps a complex infinity from turning into NaN.
 template <class T>
 PLAIT_INLINE T repeated(const T& value, index_t times) {
@@ -154,30 +138,5 @@ PLAIT_INLINE T repeated(const T& value, index_t times) {
     return multiply_fn{}(value, convert<T>(times));
   }
 }
-
-/// A running sum whose rounding error stays small over millions of terms: they are gathered
-/// in small batches, and those in larger ones. Unlike Kahan's method, it leaves infinities as they are.
-template <class T>
-class careful_sum {
- public:
-  PLAIT_INLINE void add(const T& term) {
-    small_ = add_fn{}(small_, term);
-    if (++count_ % batch != 0) return;
-    medium_ = add_fn{}(medium_, small_);
-    small_ = T{};
-    if (count_ % (batch * batch * 4) != 0) return;
-    large_ = add_fn{}(large_, medium_);
-    medium_ = T{};
-  }
-
-  [[nodiscard]] PLAIT_INLINE T value() const { return add_fn{}(large_, add_fn{}(medium_, small_)); }
-
- private:
-  static constexpr unsigned batch = 64;
-  T small_{};
-  T medium_{};
-  T large_{};
-  unsigned count_ = 0;
-};
 
 }  // namespace plait::detail

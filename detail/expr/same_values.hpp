@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/expr/reduce.hpp>
+#include <plait/detail/expr/remap.hpp>
 
 namespace plait::detail {
 

@@ -1,9 +1,9 @@
 // Sums over a box on the CPU. Nothing is ever subtracted, so a value affects only the windows that hold it.
 #pragma once
 
-#include <plait/detail/expr/arithmetic.hpp>
 #include <plait/detail/host/taps.hpp>
 #include <plait/detail/host/tile.hpp>
+#include <plait/detail/work/accumulate.hpp>
 
 #include <algorithm>
 #include <vector>
@@ -80,8 +80,8 @@ template <class Destination, class Outer, box_node Box>
 void run_kernel(host /*space*/, const Destination& destination, const Outer& outer, const Box& box) {
   using T = value_of<Box>;
   constexpr int rank = Box::rank;
-  constexpr index_t few_taps =
-      20;  // up to here, adding a row's cells in registers beats passes over the tile
+  // Up to here, adding a row's cells in registers beats passes over the tile.
+  constexpr index_t few_taps = 20;
   const dims<rank> radius = box.op.reach.before;
   dims<rank> passes = radius;
   if (2 * radius.back() < few_taps) passes.back() = 0;

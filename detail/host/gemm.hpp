@@ -1,10 +1,10 @@
 // Dense products on the CPU, by whichever BLAS provides <cblas.h>.
 #pragma once
 
-#include <plait/detail/core/gemm.hpp>
 #include <plait/detail/core/space.hpp>
 #include <plait/detail/core/types.hpp>
 #include <plait/detail/host/parallel.hpp>
+#include <plait/detail/work/gemm.hpp>
 
 #if __has_include(<cblas.h>)
 #include <cblas.h>

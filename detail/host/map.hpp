@@ -2,9 +2,9 @@
 #pragma once
 
 #include <plait/detail/core/divider.hpp>
-#include <plait/detail/core/tiling.hpp>
-#include <plait/detail/expr/crosswise.hpp>
 #include <plait/detail/host/parallel.hpp>
+#include <plait/detail/work/crosswise.hpp>
+#include <plait/detail/work/tiling.hpp>
 
 namespace plait::detail {
 

@@ -1,9 +1,9 @@
 // Reductions, row programs and scans on the CPU. Each thread is a team of one.
 #pragma once
 
-#include <plait/detail/expr/row_result.hpp>
-#include <plait/detail/expr/scan.hpp>
 #include <plait/detail/host/map.hpp>
+#include <plait/detail/work/rows.hpp>
+#include <plait/detail/work/scan.hpp>
 
 namespace plait::detail {
 

@@ -5,10 +5,10 @@
 // through the input expression and the boundary rules.
 #pragma once
 
-#include <plait/detail/core/tiling.hpp>
 #include <plait/detail/expr/hole.hpp>
 #include <plait/detail/expr/stencil.hpp>
 #include <plait/detail/host/map.hpp>
+#include <plait/detail/work/tiling.hpp>
 
 #include <memory>
 

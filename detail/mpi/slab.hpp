@@ -3,6 +3,7 @@
 #pragma once
 
 #include <plait/detail/expr/reduce.hpp>
+#include <plait/detail/expr/remap.hpp>
 #include <plait/detail/expr/stencil.hpp>
 #include <plait/detail/mpi/group.hpp>
 

@@ -2,6 +2,7 @@
 // result and at most two scratch vectors.
 #pragma once
 
+#include <plait/detail/expr/apply.hpp>
 #include <plait/detail/plan/pass.hpp>
 #include <plait/detail/plan/pass_planner.hpp>
 #include <plait/detail/plan/terms.hpp>

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <plait/detail/cuda/tuning.hpp>
-#include <plait/detail/expr/apply.hpp>
 #include <plait/detail/host/gemm.hpp>
 #include <plait/detail/plan/runner.hpp>
 #include <plait/detail/plan/schedule.hpp>
+#include <plait/detail/work/pass.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/cuda/gemm.hpp>

@@ -2,9 +2,9 @@
 // Types say whether a tree has that form; only the axes and the maps can say whether it really does.
 #pragma once
 
-#include <plait/detail/expr/crosswise.hpp>
-#include <plait/detail/expr/row_result.hpp>
 #include <plait/detail/plan/reduce.hpp>
+#include <plait/detail/work/crosswise.hpp>
+#include <plait/detail/work/rows.hpp>
 
 namespace plait::detail {
 

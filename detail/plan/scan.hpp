@@ -2,8 +2,8 @@
 #pragma once
 
 #include <plait/detail/cuda/reduce_layout.hpp>
-#include <plait/detail/expr/scan.hpp>
 #include <plait/detail/plan/assign.hpp>
+#include <plait/detail/work/scan.hpp>
 
 #include <cub/version.cuh>
 
@@ -36,6 +36,7 @@ void scan_exactly(Executor& executor, const Destination& destination, const Oute
   const auto mail = executor.template temporary<std::uint64_t>(words, "the totals of a scan's tiles");
   const row_scan<decltype(scan.op.f), input_of<Scan>, Destination, Outer> job{
       scan.op.f, nth<0>(scan.children), destination, outer, mail.data};
+  // The one call to CUB launches two kernels. The first clears the totals, and is a step only for explain.
   executor.step("by CUB", [](device /*space*/) {}, mail, make_constant(std::uint64_t{0}, words));
   executor.step(
       "by CUB", [&](auto space) { run_exact_scan(space, job, words[0] * sizeof(std::uint64_t)); },

@@ -9,10 +9,10 @@
 // which is found by its arguments, so optional headers can add their own.
 #pragma once
 
-#include <plait/detail/expr/crosswise.hpp>
 #include <plait/detail/expr/hole.hpp>
 #include <plait/detail/expr/merge_axes.hpp>
 #include <plait/detail/expr/overlap.hpp>
+#include <plait/detail/work/crosswise.hpp>
 
 namespace plait::detail {
 

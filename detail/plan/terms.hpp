@@ -4,10 +4,10 @@
 // through. Anything else is a single factor, and is written out unless it is in memory already.
 #pragma once
 
-#include <plait/detail/expr/apply.hpp>
 #include <plait/detail/expr/generate.hpp>
 #include <plait/detail/expr/math.hpp>
 #include <plait/detail/plan/schedule.hpp>
+#include <plait/detail/work/pass.hpp>
 
 namespace plait::detail {
 
@@ -56,8 +56,8 @@ consteval structure find_structure() {
   if constexpr (is_eye<Node>) {
     return structure::identity;
   } else if constexpr (std::integral<T> && (sizeof(T) < 4 || std::is_unsigned_v<T>) && !is_remap<Node>) {
-    return structure::
-        dense;  // its arithmetic is expected to wrap around, which that of the factors would not
+    // Its arithmetic is expected to wrap around, which that of the factors would not.
+    return structure::dense;
   } else if constexpr (is_kron<Node>) {
     return structure::kronecker;
   } else if constexpr (is_sum<Node>) {

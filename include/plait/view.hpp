@@ -133,7 +133,6 @@ view<T, Rank, Space> borrow(const char* operation, T* data, const dims<Rank>& sh
     fail<value_error>(operation, "address ", address, " is not a multiple of the element's alignment, ",
                       alignof(T));
   }
-  // the view's own type keeps the const
   return view<T, Rank, Space>({const_cast<std::remove_const_t<T>*>(data), shape, strides, {}});
 }
 

@@ -2,8 +2,7 @@
 // each such result in turn, and then evaluates the expression around them, all while the row is on chip.
 #pragma once
 
-#include <plait/detail/expr/reduce.hpp>
-#include <plait/detail/expr/region.hpp>
+#include <plait/detail/work/reduce.hpp>
 
 namespace plait::detail {
 

@@ -1,0 +1,96 @@
+// How one thread gathers many values into few.
+#pragma once
+
+#include <plait/detail/expr/arithmetic.hpp>
+
+namespace plait::detail {
+
+template <class T, int Width>
+PLAIT_INLINE packet<T, Width> add_lanes(packet<T, Width> a, const packet<T, Width>& b) {
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) a[lane] = add_fn{}(a[lane], b[lane]);
+  return a;
+}
+
+template <class T, int Width>
+PLAIT_INLINE T sum_lanes(const packet<T, Width>& values) {
+  T total = values[0];
+  PLAIT_UNROLL
+  for (int lane = 1; lane < Width; ++lane) total = add_fn{}(total, values[lane]);
+  return total;
+}
+
+/// A running sum whose rounding error stays small over millions of terms: they are gathered
+/// in small batches, and those in larger ones. Unlike Kahan's method, it leaves infinities as they are.
+template <class T>
+class careful_sum {
+ public:
+  PLAIT_INLINE void add(const T& term) {
+    small_ = add_fn{}(small_, term);
+    if (++count_ % batch != 0) return;
+    medium_ = add_fn{}(medium_, small_);
+    small_ = T{};
+    if (count_ % (batch * batch * 4) != 0) return;
+    large_ = add_fn{}(large_, medium_);
+    medium_ = T{};
+  }
+
+  [[nodiscard]] PLAIT_INLINE T value() const { return add_fn{}(large_, add_fn{}(medium_, small_)); }
+
+ private:
+  static constexpr unsigned batch = 64;
+  T small_{};
+  T medium_{};
+  T large_{};
+  unsigned count_ = 0;
+};
+
+template <class Reducer, class State, int Width>
+PLAIT_INLINE State merge_lanes(const Reducer& reducer, packet<State, Width> states) {
+  PLAIT_UNROLL
+  for (int half = Width / 2; half > 0; half /= 2) {
+    PLAIT_UNROLL
+    for (int lane = 0; lane < half; ++lane) states[lane] = reducer.merge(states[lane], states[lane + half]);
+  }
+  return states[0];
+}
+
+/// Each lane's cell into its own state. Their positions are `step` apart.
+template <class Reducer, class State, class T, int Width>
+PLAIT_INLINE void add_cells(const Reducer& reducer, packet<State, Width>& states,
+                            const packet<T, Width>& cells, index_t position, index_t step) {
+  PLAIT_UNROLL
+  for (int lane = 0; lane < Width; ++lane) reducer.add(states[lane], cells[lane], position + lane * step);
+}
+
+/// A state for each lane of the packets numbered `first`, `first + step`, ... before `last`. `Batch` calls of
+/// `load(number)` are in flight at a time, and `add(states, number, loaded)` takes each in.
+/// Short runs are summed apart from the total, which keeps the rounding error from growing with their number.
+template <int Width, int Batch, class Reducer, class I, class Load, class Add>
+PLAIT_INLINE auto accumulate(const Reducer& reducer, I first, I last, I step, const Load& load,
+                             const Add& add) {
+  constexpr int run_length = 32;
+  auto total = splat<Width>(reducer.start());
+  PLAIT_NO_UNROLL
+  while (first < last) {
+    auto run = splat<Width>(reducer.start());
+    const I stop = lesser<I>(first + run_length * step, last);
+    PLAIT_NO_UNROLL
+    for (; first < stop; first += Batch * step) {
+      vec<decltype(load(first)), Batch> loaded{};
+      PLAIT_UNROLL
+      for (int k = 0; k < Batch; ++k) {
+        if (k == 0 || first + k * step < stop) loaded[k] = load(first + k * step);
+      }
+      PLAIT_UNROLL
+      for (int k = 0; k < Batch; ++k) {
+        if (k == 0 || first + k * step < stop) add(run, first + k * step, loaded[k]);
+      }
+    }
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) total[lane] = reducer.merge(total[lane], run[lane]);
+  }
+  return total;
+}
+
+}  // namespace plait::detail
