@@ -24,9 +24,30 @@ class buffer {
   /// Orders the work that this thread queues next after the earlier uses that it conflicts with.
   virtual void order(access /*next*/) {}
 
+ protected:
+  void await_users() const noexcept {}
+
  private:
   friend class shared_buffer;
   std::atomic<std::size_t> owners_{1};
+};
+
+/// Another library's memory, which it may reuse on any stream as soon as it has it back.
+template <std::derived_from<buffer> Base, class GiveBack>
+class adopted_buffer final : public Base {
+ public:
+  adopted_buffer(void* data, GiveBack give_back) : data_(data), give_back_(give_back) {}
+
+  ~adopted_buffer() override {
+    this->await_users();
+    give_back_();
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+ private:
+  void* data_;
+  GiveBack give_back_;
 };
 
 /// A counted reference. Unlike std::shared_ptr it may be part of a kernel's argument, where it is inert.

@@ -39,6 +39,8 @@ class ordered_buffer : public buffer {
   }
 
  protected:
+  void await_users() const noexcept { pool_.await(users_); }
+
   device_pool& pool_ = device_pool::current();
   std::vector<shared_scope> users_{current_scope()};  // the last writer, then its readers
 
@@ -77,24 +79,6 @@ class device_buffer final : public ordered_buffer {
   void* data_;
 };
 
-/// Another library's memory, which it may reuse on any stream as soon as it has it back.
-template <class GiveBack>
-class adopted_device_buffer final : public ordered_buffer {
- public:
-  adopted_device_buffer(void* data, GiveBack give_back) : data_(data), give_back_(give_back) {}
-
-  ~adopted_device_buffer() override {
-    pool_.await(users_);
-    give_back_();
-  }
-
-  [[nodiscard]] void* data() const override { return data_; }
-
- private:
-  void* data_;
-  GiveBack give_back_;
-};
-
 /// A temporary's memory. It never leaves its stream, and under capture it belongs to the graph.
 class device_temporary final : public buffer {
  public:
@@ -121,7 +105,7 @@ struct memory<device> {
 
   template <class GiveBack>
   static shared_buffer adopt(void* data, GiveBack give_back) {
-    return shared_buffer(new adopted_device_buffer(data, give_back));
+    return shared_buffer(new adopted_buffer<ordered_buffer, GiveBack>(data, give_back));
   }
 
   static void copy(void* to, const void* from, std::size_t bytes) {

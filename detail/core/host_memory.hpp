@@ -38,20 +38,6 @@ class host_buffer final : public buffer {
   void* data_;
 };
 
-/// Another library's memory.
-template <class GiveBack>
-class adopted_host_buffer final : public buffer {
- public:
-  adopted_host_buffer(void* data, GiveBack give_back) : data_(data), give_back_(give_back) {}
-  ~adopted_host_buffer() override { give_back_(); }
-
-  [[nodiscard]] void* data() const override { return data_; }
-
- private:
-  void* data_;
-  GiveBack give_back_;
-};
-
 template <>
 struct memory<host> {
   static shared_buffer allocate(std::size_t bytes, lifetime /*use*/) {
@@ -59,7 +45,7 @@ struct memory<host> {
   }
   template <class GiveBack>
   static shared_buffer adopt(void* data, GiveBack give_back) {
-    return shared_buffer(new adopted_host_buffer(data, give_back));
+    return shared_buffer(new adopted_buffer<buffer, GiveBack>(data, give_back));
   }
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   static void upload(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }

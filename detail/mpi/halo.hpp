@@ -188,8 +188,7 @@ void apply_over_slabs(Executor& executor, const partition& split, const Destinat
     const auto state = [&] {
       const auto none = fields_of(dims<Stencil::rank>{});
       if constexpr (std::same_as<const Destination, decltype(none)>) {
-        if (!reads_from(destination, with_state(none, input)) && !reads_from(destination, outer))
-          return destination;
+        if (can_hold_fields(destination, outer, input, none)) return destination;
       }
       return fields_of(input.shape);
     }();

@@ -46,6 +46,13 @@ auto with_state(const State& state, const Input& input) {
                     std::make_integer_sequence<int, others>{});
 }
 
+/// Whether the destination is free to hold the fields between steps. `none` is such fields, with no cells.
+template <class Destination, class Outer, class Input>
+bool can_hold_fields(const Destination& destination, const Outer& outer, const Input& input,
+                     const Destination& none) {
+  return !reads_from(destination, with_state(none, input)) && !reads_from(destination, outer);
+}
+
 /// The kernels of one `iterate`.
 template <class Executor, class Iterate>
 class time_stepper {
@@ -122,10 +129,9 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
   };
   const auto none = buffer_if(false);
   const bool is_input = reads_from(destination, input);
-  const bool is_read_only_field = reads_from(destination, with_state(none, input));
 
   if constexpr (std::same_as<const Destination, decltype(none)>) {
-    if (!is_read_only_field && !reads_from(destination, outer)) {
+    if (can_hold_fields(destination, outer, input, none)) {
       // The destination is one of the two buffers.
       // If it is the input too, the first kernel must write the other.
       if (is_input) stepper.prefer_even();
@@ -137,8 +143,9 @@ void schedule_staged(Executor& executor, const Destination& destination, const O
     }
   }
 
-  const bool direct =
-      !(stepper.kernels_left() == 1 ? is_input : is_read_only_field) && !conflicts(destination, outer);
+  const bool last_kernel_reads_it =
+      stepper.kernels_left() == 1 ? is_input : reads_from(destination, with_state(none, input));
+  const bool direct = !last_kernel_reads_it && !conflicts(destination, outer);
   const auto first = buffer_if(stepper.kernels_left() > 1);
   const auto second = buffer_if(stepper.kernels_left() > 2 || !direct);
   if (direct) return stepper.run(destination, outer, first, second);
