@@ -180,11 +180,16 @@ TEST_CASE("what only looks like a Kronecker product is multiplied as it stands")
   CHECK(values_of(matmul(kron(wraps, wraps), slice(x, plait::range{0, 1}))) == list({0}));
 }
 
-TEST_CASE("16-bit reals accumulate in float, and types promote") {
+#if PLAIT_HAS_CUDA_RUNTIME
+TEST_CASE("a product of 16-bit reals accumulates in float") {
   const matrix<__half> row = plait::ones<__half>(1, 4096);
   const auto total = matmul(row, slice(row, 0));
   static_assert(has_type<decltype(total), __half>);
   CHECK(values_of(total) == list({4096}));
+}
+#endif
+
+TEST_CASE("integer factors take the type of a real operand") {
   const matrix<int> h{{1, 1}, {1, -1}};
   CHECK(values_of(matmul(kron(h, h), vector<double>{0.5, 1, 2, 4})) == list({7.5, -2.5, -4.5, 1.5}));
 }
@@ -195,7 +200,8 @@ TEST_CASE("an identity factor costs no pass, and what shrinks the operand comes 
   CHECK(explain(matmul(kron(plait::eye<float>(40), a, plait::eye<float>(50)), x)).kernels() == 1);
   const plait::plan steps =
       explain(matmul(kron(thin, transpose(slice(thin, plait::whole, plait::range{0, 500}))), x));
-  CHECK(steps.temporary_bytes() == 100 * 100 * sizeof(float));
+  const std::size_t workspace = is_device ? 4 << 20 : 0;
+  CHECK(steps.temporary_bytes() == 100 * 100 * sizeof(float) + workspace);
   CHECK((std::ostringstream() << steps).str().find("with BLAS, by (100, 2000)") != std::string::npos);
 }
 
@@ -221,6 +227,21 @@ TEST_CASE("sizes that differ throw, and name the shapes") {
 
 #endif
 #ifdef PLAIT_TEST_HOST
+
+TEST_CASE("on a GPU, one workspace for cuBLAS is taken before the first pass writes the destination") {
+  const auto cells = vector<float>::uninitialized(600 * 600);  // explain reads none of them
+  const auto on_gpu = [&](auto... extents) {
+    return plait::make_view<plait::device>(cells.data(), extents...);
+  };
+  const auto deep = on_gpu(600, 600);
+  const std::string text =
+      (std::ostringstream() << explain(matmul(kron(deep, deep), on_gpu(600 * 600)))).str();
+  CHECK(
+      text.starts_with("temporary: float32(360000,), 1440000 bytes, for scratch between passes\n"
+                       "temporary: uint8(4194304,), 4194304 bytes, for cuBLAS's workspace\n"
+                       "kernel"));
+  CHECK(text.ends_with(" 5634304 bytes of temporaries\n"));
+}
 
 TEST_CASE("a product is cut into parts whose sizes the BLAS can count") {
   dice rng(95);

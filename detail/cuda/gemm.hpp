@@ -1,12 +1,13 @@
 // Dense products on the GPU, by cuBLAS, in the full precision of their type.
 #pragma once
 
-#include <plait/detail/core/device_memory.hpp>
+#include <plait/detail/core/stream.hpp>
 #include <plait/detail/core/types.hpp>
-#include <plait/detail/cuda/tuning.hpp>
 #include <plait/detail/work/gemm.hpp>
 
 #include <cublas_v2.h>
+
+#include <map>
 
 namespace plait::detail {
 
@@ -69,16 +70,11 @@ void run_gemm(device /*space*/, const gemm<T>& job) {
   const cublasOperation_t on_a = job.a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
   const cublasOperation_t on_b = job.b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
 
-  // A handle's own workspace would be shared by all streams, and results could then vary from run to run.
-  // Taking one costs a microsecond or two, and only a deep product gains by it: its depth is then split.
-  const std::size_t workspace_bytes =
-      job.depth >= tuning::blas_least_split ? tuning::blas_workspace_bytes : 0;
-  const shared_buffer workspace =
-      workspace_bytes > 0 ? memory<device>::allocate(workspace_bytes, lifetime::temporary) : shared_buffer{};
   const blas_lease lease;
   const outside_capture relaxed;
   check(cublasSetStream(lease.handle(), queue()));
-  check(cublasSetWorkspace(lease.handle(), workspace.data(), workspace_bytes));
+  // A handle's own workspace would be shared by all streams, and results could then vary from run to run.
+  check(cublasSetWorkspace(lease.handle(), job.workspace.data(), job.workspace.size()));
   in_parts(job, [&](const gemm<T>& part) {
     const T kept = part.accumulates ? 1 : 0;
     const auto n = [](index_t size) { return static_cast<int>(size); };

@@ -98,9 +98,10 @@ leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space
   };
 
   // All memory is taken before the destination is written.
+  leaf<std::uint8_t, 1, Space> workspace;
   for (auto& next : chains) {
     for (auto& step : next.passes) {
-      if (step.kind == pass_kind::dense) step.stages[0].factors = {for_blas(executor, step.stages[0])};
+      if (step.kind == pass_kind::dense) prepare_dense(executor, step, workspace);
     }
   }
 

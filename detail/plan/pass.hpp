@@ -7,6 +7,8 @@
 #include <plait/detail/plan/schedule.hpp>
 #include <plait/detail/work/pass.hpp>
 
+#include <optional>
+
 #ifdef __CUDACC__
 #include <plait/detail/cuda/gemm.hpp>
 #include <plait/detail/cuda/kron_apply.hpp>
@@ -25,43 +27,58 @@ struct pass_op {
   [[nodiscard]] const auto& leaves() const { return factors; }
 };
 
-/// The stage as one matrix that a BLAS can read.
+/// `matrix` as a BLAS reads it, if its rows or its columns are contiguous and do not overlap.
+template <class T, class Space>
+std::optional<gemm_operand<const T>> as_operand(const leaf<T, 2, Space>& matrix) {
+  for (const int along : {1, 0}) {
+    const index_t length = matrix.shape[along];
+    const index_t pitch = matrix.shape[1 - along] == 1 ? length : matrix.strides[1 - along];
+    if ((length == 1 || matrix.strides[along] == 1) && pitch >= length)
+      return gemm_operand<const T>{matrix.data, along == 0, pitch, 0};
+  }
+  return std::nullopt;
+}
+
+/// Takes the memory that a dense pass needs besides its vectors. The passes of a product share one workspace.
 template <class Executor, class T, class Space>
-factor<T, Space> for_blas(Executor& executor, const stage<T, Space>& part) {
-  const auto& first = part.factors[0];
-  const auto lies_along = [&](int axis) {
-    return (first.shape[axis] == 1 || first.strides[axis] == 1) &&
-           (first.shape[1 - axis] == 1 || first.strides[1 - axis] >= first.shape[axis]);
-  };
-  if (part.factors.size() == 1 && !first.conjugated && (lies_along(0) || lies_along(1))) return first;
-  return {
-      evaluate_to_temporary(executor, make_kron_list(part.factors), "a factor in a form that BLAS takes")};
+void prepare_dense(Executor& executor, pass<T, Space>& job, leaf<std::uint8_t, 1, Space>& workspace) {
+  auto& factors = job.stages[0].factors;
+  if (factors.size() > 1 || factors[0].conjugated || !as_operand(factors[0]))
+    factors = {
+        {evaluate_to_temporary(executor, make_kron_list(factors), "a factor in a form that BLAS takes")}};
+  if (!gpu_space<Space> || job.in.length < tuning::blas_least_split) return;
+  if (workspace.shape[0] == 0)
+    workspace = executor.template temporary<std::uint8_t>(dims<1>{tuning::blas_workspace_bytes},
+                                                          "cuBLAS's workspace");
+  job.workspace = workspace;
 }
 
 template <class T, class Space>
-gemm<T> as_gemm(const pass<T, Space>& job, const leaf<T, 2, Space>& matrix, T* to, const T* from) {
+gemm<T> as_gemm(const pass<T, Space>& job, T* to, const T* from) {
+  const auto& matrix = job.stages[0].factors[0];
   const auto [rows, columns] = matrix.shape.items;
-  const bool by_rows =
-      (columns == 1 || matrix.strides[1] == 1) && (rows == 1 || matrix.strides[0] >= columns);
-  const index_t pitch =
-      by_rows ? (rows == 1 ? columns : matrix.strides[0]) : (columns == 1 ? rows : matrix.strides[1]);
-  gemm_operand<const T> weights{matrix.data, !by_rows, pitch, 0};
   const index_t inner = job.out.inner;
-  if (inner == 1) {
-    weights.transposed = by_rows;
-    return {job.vectors,          rows,      columns,        1, {from, false, columns, 0}, weights,
-            {to, false, rows, 0}, job.scale, job.accumulates};
-  }
-  const bool rotates = job.in.inner == 1;
-  return {rows,
-          inner,
-          columns,
-          job.vectors / inner,
-          weights,
-          {from, rotates, rotates ? columns : inner, columns * inner},
-          {to, false, inner, rows * inner},
-          job.scale,
-          job.accumulates};
+  gemm<T> product{.rows = rows,
+                  .columns = inner,
+                  .depth = columns,
+                  .batches = job.vectors / inner,
+                  .a = as_operand(matrix).value(),
+                  .b = {from, job.in.inner == 1, job.in.inner == 1 ? columns : inner, columns * inner},
+                  .c = {to, false, inner, rows * inner},
+                  .scale = job.scale,
+                  .accumulates = job.accumulates,
+                  .workspace = {job.workspace.data, static_cast<std::size_t>(job.workspace.shape[0])}};
+  if (inner > 1) return product;
+
+  // Vectors that are contiguous are the rows of one matrix, which is multiplied by the transpose.
+  product.rows = job.vectors;
+  product.columns = rows;
+  product.batches = 1;
+  product.b = product.a;
+  product.b.transposed = !product.a.transposed;
+  product.a = {from, false, columns, 0};
+  product.c = {to, false, rows, 0};
+  return product;
 }
 
 /// to = scale * from, or to += that.
@@ -100,7 +117,7 @@ void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, S
     if constexpr (gpu_space<Space>) {
       if (job.kind == pass_kind::tiled) return run_tiled(space, job, to.data, from.data);
     }
-    run_gemm(space, as_gemm(job, op.factors[0], to.data, from.data));
+    run_gemm(space, as_gemm(job, to.data, from.data));
   };
   if (job.accumulates) return executor.step(how, run, to, make_node<T>(op, to.shape, from, to));
   executor.step(how, run, to, make_node<T>(op, to.shape, from));

@@ -3,6 +3,8 @@
 
 #include <plait/detail/core/config.hpp>
 
+#include <span>
+
 namespace plait::detail {
 
 /// Matrices whose rows are contiguous, or, if `transposed`, whose columns are.
@@ -32,6 +34,7 @@ struct gemm {
   gemm_operand<T> c;  // never transposed
   T scale;
   bool accumulates;
+  std::span<std::uint8_t> workspace{};
 };
 
 /// A BLAS counts in ints. Sizes stay far below what those hold, since it also adds to them.

@@ -37,6 +37,7 @@ struct pass {
   vector_layout out;
   T scale = 1;
   bool accumulates = false;
+  leaf<std::uint8_t, 1, Space> workspace{};  // of the BLAS, if it gets one
 
   /// A block of the tiled kernel has read all of its vectors before it writes any.
   [[nodiscard]] bool runs_in_place() const { return kind == pass_kind::tiled && in == out && !accumulates; }
