@@ -39,6 +39,19 @@ TEST_CASE("every permutation of three axes is right") {
   } while (std::ranges::next_permutation(order).found);
 }
 
+TEST_CASE("an array may be assigned to any permutation of itself") {
+  dice rng(96);
+  const dense cells = rng.values({48, 48, 48}, 0, 9999);
+  index order{0, 1, 2};
+  do {
+    array<int, 3> a = scattered<int, 3>(rng, cells).view();
+    permute(a, {order[0], order[1], order[2]}) = a + 1;
+    CHECK(values_of(a) == tabulate(cells.shape, [&](const index& at) {
+            return cells[{at[order[0]], at[order[1]], at[order[2]]}] + 1;
+          }));
+  } while (std::ranges::next_permutation(order).found);
+}
+
 TEST_CASE("explain says when operands go through tiles") {
   const auto a = matrix<float>::uninitialized(100, 100);
   auto out = matrix<float>::uninitialized(100, 100);
@@ -48,6 +61,7 @@ TEST_CASE("explain says when operands go through tiles") {
         "moved\n"
         "1 kernel, 120000 bytes moved, 0 bytes of temporaries\n");
   CHECK(text(explain(transpose(out), transpose(a))).find("tiles") == std::string::npos);
+  CHECK(text(explain(transpose(out), out)).find("tiles") != std::string::npos);
 }
 
 }  // namespace

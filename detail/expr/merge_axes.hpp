@@ -49,6 +49,21 @@ vec<int, Count> by_pitch(vec<int, Count> order, const dims<Rank>& pitches) {
   return order;
 }
 
+/// All the axes of a tree, in its order in memory.
+template <class Node>
+vec<int, Node::rank> axes_by_pitch(const Node& source) {
+  return by_pitch(axes_in_order<Node::rank>(), pitches_of(source));
+}
+
+/// The strides of elements that lie with no gaps, and with their axes in `order`.
+template <int Rank>
+dims<Rank> strides_in_order(const dims<Rank>& shape, const vec<int, Rank>& order) {
+  dims<Rank> strides{};
+  index_t stride = 1;
+  for (int k = Rank - 1; k >= 0; --k) strides[order[k]] = std::exchange(stride, stride * shape[order[k]]);
+  return strides;
+}
+
 /// A map that walks the axes in `order`, merged where `can_merge` and the strides of all `leaves` allow.
 /// The axes that this frees come first, with extent 1.
 template <int Rank, int Count>
@@ -83,8 +98,7 @@ axis_map<Count, Rank> merge_in_order(const dims<Rank>& shape, const vec<int, Cou
 /// A map to the same elements, with the axes merged and in the destination's order in memory.
 template <class Destination, class Source, int Rank = Destination::rank>
 axis_map<Rank, Rank> merged_axes(const Destination& destination, const Source& source) {
-  return merge_in_order(destination.shape, by_pitch(axes_in_order<Rank>(), pitches_of(destination)),
-                        destination, source);
+  return merge_in_order(destination.shape, axes_by_pitch(destination), destination, source);
 }
 
 }  // namespace plait::detail

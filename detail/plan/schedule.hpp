@@ -70,14 +70,9 @@ void emit_directly(Executor& executor, const Destination& destination, const Sou
   executor.kernel(destination, sources...);
 }
 
-template <class Executor, class Destination, class Source>
-void emit_directly(Executor& executor, const Destination& destination, const Source& source) {
-  const auto run = [&](const auto& to, const auto& from) {
-    // explain keeps the shapes that the user knows.
-    executor.step(
-        !Executor::runs && crosswise_axis(leaves_of(from)) >= 0 ? "in tiles" : "",
-        [&](auto space) { run_kernel(space, to, from); }, destination, source);
-  };
+/// Calls `run(to, from)` on the same elements, with their axes merged and in the destination's order in memory.
+template <class Destination, class Source, class Run>
+void with_merged_axes(const Destination& destination, const Source& source, const Run& run) {
   if constexpr (Destination::rank > 1 && is_strided<Destination> && is_strided<Source>) {
     const auto map = merged_axes(destination, source);
     run(remap(destination, map), remap(source, map));
@@ -86,14 +81,29 @@ void emit_directly(Executor& executor, const Destination& destination, const Sou
   }
 }
 
+template <class Executor, class Destination, class Source>
+void emit_directly(Executor& executor, const Destination& destination, const Source& source) {
+  with_merged_axes(destination, source, [&](const auto& to, const auto& from) {
+    // explain keeps the shapes that the user knows.
+    executor.step(
+        !Executor::runs && crosswise_axis(leaves_of(from)) >= 0 ? "in tiles" : "",
+        [&](auto space) { run_kernel(space, to, from); }, destination, source);
+  });
+}
+
 /// Calls `write(to)` for the destination itself, or, if that would `clash`, for a temporary that is then copied.
+/// Its axes lie in the destination's order, so that the copy need not transpose.
 template <class Executor, class Destination, class Write>
 void write_apart_if(bool clash, Executor& executor, const Destination& destination, const Write& write) {
   if (!clash) return write(destination);
-  const auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
-                                                               "a destination that overlaps an operand");
-  write(temporary);
-  executor.step("", [&](auto space) { run_copy(space, destination, temporary); }, destination, temporary);
+  auto temporary = make_temporary<value_of<Destination>>(executor, destination.shape,
+                                                         "a destination that overlaps an operand");
+  if constexpr (is_leaf<Destination> && Destination::rank > 1)
+    temporary.strides = strides_in_order(destination.shape, axes_by_pitch(destination));
+  write(std::as_const(temporary));
+  with_merged_axes(destination, temporary, [&](const auto& to, const auto& from) {
+    executor.step("", [&](auto space) { run_copy(space, to, from); }, destination, temporary);
+  });
 }
 
 /// One kernel, by way of a temporary if its operands conflict with its destination.

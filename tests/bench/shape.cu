@@ -28,6 +28,15 @@ void permute_3d(std::array<std::int64_t, 3> shape, std::array<int, 3> order, dou
             {}, copy_of(bytes_of(a, out)), target);
 }
 
+/// Through a temporary, so the limit is two copies.
+void transpose_in_place() {
+  const operand<float, 2> a(1, side, side);
+  plait::matrix<float> out = a;
+  const auto expected = [&](std::int64_t i) { return a[i % side * side + i / side]; };
+  on_device({.plait = [&] { transpose(out) = out; }, .check = holds(out, expected)}, {},
+            copy_of(2 * bytes_of(a, out)));
+}
+
 void slice_margin() {
   const operand<float, 2> a(1, side, side);
   const plait::range inner{1, -1};
@@ -69,6 +78,7 @@ const workloads shape_workloads{
     {"permute_102", [] { permute_3d({256, 512, 512}, {1, 0, 2}, 1.15); }},
     {"permute_to_planes", [] { permute_3d({4096, 4096, 3}, {2, 0, 1}, 0); }},
     {"permute_to_pixels", [] { permute_3d({3, 4096, 4096}, {1, 2, 0}, 0); }},
+    {"transpose_in_place", transpose_in_place},
     {"slice_margin", slice_margin},
     {"slice_to_slice", slice_to_slice},
     {"roll_rows", roll_rows},
