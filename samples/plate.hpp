@@ -42,8 +42,8 @@ struct plate {
     std::vector<double> expected;
     for (std::int64_t k = 0; k < n * n; ++k)
       expected.push_back(broad_left * broad(k / n, k % n) + fine_left * fine(k / n, k % n));
-    const double rounding =
-        1e-6 + 6e-8 * static_cast<double>(steps);  // half a unit in the last place, each step
+    // Half a unit in the last place, each step.
+    const double rounding = 1e-6 + 6e-8 * static_cast<double>(steps);
     return agree("the analytic decay", plait::to_vector(u), expected, rounding);
   }
 };

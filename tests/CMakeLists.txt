@@ -4,7 +4,7 @@
 #   device     by nvcc; skipped where there is no GPU
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
-set(common_tests array dlpack evaluate gather generators interop math operators print shape view)
+set(common_tests array dlpack evaluate gather generators half interop math operators print shape view)
 set(kernel_tests box_sum correlate elementwise iterate kron linalg reductions rows scan stencil transpose)
 set(oracle_tests linalg_numpy npy numpy scipy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core)
@@ -66,6 +66,9 @@ foreach(space IN LISTS PLAIT_TEST_SPACES)
       continue()
     elseif(name MATCHES ^linalg AND NOT can_multiply)
       plait_skip_test(${space}.${name} "no BLAS for this space")
+      continue()
+    elseif(name STREQUAL half AND NOT plait_toolkit_dirs)
+      plait_skip_test(${space}.${name} "no CUDA toolkit")
       continue()
     elseif(name STREQUAL dlpack AND NOT PLAIT_DLPACK_DIR)
       plait_skip_test(${space}.${name} "no dlpack.h")

@@ -116,16 +116,6 @@ TEST_CASE("complex numbers multiply and divide") {
   CHECK((a / complex64(0, 1)).item() == complex64(2, -1));
 }
 
-#if PLAIT_HAS_CUDA_RUNTIME
-TEST_CASE("16-bit reals keep their type and round once") {
-  const vector<__half> h = plait::iota<int>(3) + 2046;
-  const vector<__nv_bfloat16> b = plait::ones<float>(3);
-  static_assert(has_type<decltype(h * 0.5), __half> && has_type<decltype(h + b), float>);
-  CHECK(values_of(h + 1) == list({2047, 2048, 2048}));
-  CHECK(values_of(h + b) == list({2047, 2048, 2049}));
-}
-#endif
-
 TEST_CASE("a real cast to an integer truncates and saturates, and NaN gives 0") {
   const vector<float> x{-1e30F, -1.9F, 2.9F, 300, 1e30F, NAN};
   CHECK(values_of(plait::cast<int>(x)) == list({INT_MIN, -1, 2, 300, INT_MAX, 0}));

@@ -47,7 +47,7 @@ TEST_CASE("functions of several real numbers broadcast and take scalars") {
 }
 
 TEST_CASE("numbers are classified") {
-  const vector<__half> a = plait::cast<__half>(vector<float>{-0.0F, INFINITY, NAN, 1});
+  const vector<float> a{-0.0F, INFINITY, NAN, 1};
   CHECK(values_of(concatenate(0, isnan(a), isinf(a), isfinite(a))) ==
         list({0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1}));
   CHECK(values_of(signbit(slice(a, plait::range{0, 2}))) == list({1, 0}));
@@ -56,8 +56,7 @@ TEST_CASE("numbers are classified") {
 TEST_CASE("integers become reals only where the function needs that") {
   const vector<int> a{-2, 4, INT32_MIN, -1};
   static_assert(has_type<decltype(sqrt(a)), double> &&
-                has_type<decltype(exp(vector<std::int16_t>{})), float> && has_type<decltype(floor(a)), int> &&
-                has_type<decltype(sin(vector<__half>{})), __half>);
+                has_type<decltype(exp(vector<std::int16_t>{})), float> && has_type<decltype(floor(a)), int>);
   CHECK(values_of(sqrt(a)) == list({nan, 2, nan, nan}));
   CHECK(values_of(abs(a)) == list({2, 4, INT32_MIN, 1}));
   CHECK(values_of(pow(a, 3)) == list({-8, 64, 0, -1}));

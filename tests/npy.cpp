@@ -65,12 +65,17 @@ TEST_CASE("every element type, version and layout goes to NumPy and back" * doct
   [&]<class... Ts>(std::tuple<Ts...>) {
     (load_and_save<Ts>(folder.path), ...);
   }(std::tuple<bool, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, int, unsigned, std::int64_t,
-               std::uint64_t, __half, float, double, complex64, complex128>{});
+               std::uint64_t, float, double, complex64, complex128>{});
+#if PLAIT_HAS_CUDA_RUNTIME
+  load_and_save<__half>(folder.path);
+#endif
   plait::save_npy(folder.path / "scalar-saved.npy",
                   2 * plait::load_npy<float, 0, space>(folder.path / "scalar.npy"));
   plait::save_npy(folder.path / "empty-saved.npy",
                   transpose(plait::load_npy<float, 2, space>(folder.path / "empty.npy")));
-  for (const oracle_case& answer : ask_oracle("npy_files", "read")) CHECK(answer.integer("same") == 1);
+  const auto answers = ask_oracle("npy_files", "read");
+  CHECK(answers.size() == (PLAIT_HAS_CUDA_RUNTIME ? 15 : 14));
+  for (const oracle_case& answer : answers) CHECK(answer.integer("same") == 1);
 
   CHECK(refusal(folder.path / "objects.npy") == "it holds Python objects, not numbers");
   CHECK(refusal(folder.path / "records.npy") == "it holds records, not numbers");

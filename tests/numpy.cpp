@@ -58,6 +58,8 @@ TEST_CASE("random programs over random views agree with NumPy" * doctest::skip(n
   }
 }
 
+#if PLAIT_HAS_CUDA_RUNTIME  // for __half
+
 template <class... Ts>
 struct type_table {
   /// The place of an expression's type in the table.
@@ -89,6 +91,8 @@ TEST_CASE("result types are NumPy's" * doctest::skip(no_oracle())) {
              std::int64_t, std::uint64_t, __half, float, double, complex64,
              complex128>::check(ask_oracle("language", "types").at(0));
 }
+
+#endif
 
 }  // namespace
 }  // namespace test

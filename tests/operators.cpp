@@ -82,7 +82,6 @@ TEST_CASE("saturate_cast rounds halves to even, and clamps") {
   using plait::saturate_cast;
   const vector<float> a{-3, 0.5F, 1.5F, 254.6F, 1e10F, NAN};
   CHECK(values_of(saturate_cast<std::uint8_t>(a)) == list({0, 0, 2, 255, 255, 0}));
-  CHECK(values_of(saturate_cast<__half>(a)) == list({-3, 0.5, 1.5, 254.625, 65504, nan}));
   const vector<std::int64_t> b{-1, 70'000, INT64_MIN};
   CHECK(values_of(saturate_cast<std::int16_t>(b)) == list({-1, 32767, -32768}));
   CHECK(values_of(saturate_cast<std::uint64_t>(b)) == list({0, 70'000, 0}));

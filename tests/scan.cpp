@@ -47,8 +47,7 @@ TEST_CASE("a long real cumsum is accurate, and the same in each run") {
 
 TEST_CASE("a scan fuses on both sides, and is safe over its own input") {
   vector<std::int64_t> v{1, 2, 3, 4};
-  static_assert(has_type<decltype(cumsum(vector<bool>{})), std::int64_t> &&
-                has_type<decltype(cumsum(vector<__half>{})), __half>);
+  static_assert(has_type<decltype(cumsum(vector<bool>{})), std::int64_t>);
   const bool by_cub = plait::detail::scans_by_cub<space, int>;  // which first clears some scratch
   CHECK(explain(v, cumsum(v * v) - 1).kernels() == (by_cub ? 2 : 1));
   CHECK(explain(v, cumsum(v * v) - 1).temporary_bytes() == (by_cub ? 2048 : 0));

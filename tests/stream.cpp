@@ -156,21 +156,21 @@ TEST_CASE("every kind of expression gives at each replay what it gives outside a
   matrix<int> in = plait::zeros<int>(64, 96), out = in;
   const plait::matrix<int, plait::host> weights{{1, 2}, {3, 4}};
   const vector<int> order = flip(plait::iota<int>(64), 0);
-  const std::function<void()> kinds[] = {[&] {
-                                           out = kron(slice(in, plait::range{0, 8}, plait::range{0, 8}),
-                                                      slice(in, plait::range{0, 8}, plait::range{0, 12}));
-                                         },
-                                         [&] { out = transpose(reshape(in, 96, 64)); },
-                                         [&] { out = take(in, order, 0) + roll(in, 1, 1); },
-                                         [&] { out = box_sum(in, 40); },
-                                         [&] { out = correlate(in, weights); },
-                                         [&] { out = plait::stencil<0, 1>(in, left_neighbour{}); },
-                                         [&] { out = plait::iterate<0, 1>(in, left_neighbour{}, 70); },
-                                         [&] { out = in - amax(in, 1, plait::keepdims); },
-                                         [&] { out = sum(in, 0); },
-                                         [&] { out = cumsum(in, 0); },
-                                         [&] { reshape(out, -1) = cumsum(in); },
-                                         [&] { out = in; }};
+  const plait::range eight{0, 8};
+  const std::function<void()> kinds[] = {
+      [&] { out = kron(slice(in, eight, eight), slice(in, eight, plait::range{0, 12})); },
+      [&] { out = transpose(reshape(in, 96, 64)); },
+      [&] { out = take(in, order, 0) + roll(in, 1, 1); },
+      [&] { out = box_sum(in, 40); },
+      [&] { out = correlate(in, weights); },
+      [&] { out = plait::stencil<0, 1>(in, left_neighbour{}); },
+      [&] { out = plait::iterate<0, 1>(in, left_neighbour{}, 70); },
+      [&] { out = in - amax(in, 1, plait::keepdims); },
+      [&] { out = sum(in, 0); },
+      [&] { out = cumsum(in, 0); },
+      [&] { reshape(out, -1) = cumsum(in); },
+      [&] { out = in; },
+  };
   const own_stream stream;
   for (const auto& assign : kinds) {
     const captured graph(stream, assign);

@@ -44,8 +44,8 @@ PyObject* laplacian(PyObject* /*module*/, PyObject* arguments) {
       apply<plait::host>(*in, *out);
     } else {
 #ifdef __CUDACC__
-      const plait::stream_guard guard{
-          reinterpret_cast<cudaStream_t>(stream)};  // NOLINT(performance-no-int-to-ptr)
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): frameworks give a stream as a number
+      const plait::stream_guard guard{reinterpret_cast<cudaStream_t>(stream)};
 #endif
       apply<plait::default_space>(*in, *out);
     }

@@ -30,7 +30,7 @@ def write():
 
 
 def read():
-    for name in TYPES:
+    for name in (name for name in TYPES if (folder / f"{name}-saved.npy").exists()):
         saved = np.load(folder / f"{name}-saved.npy")
         emit(same=saved.dtype == name and np.array_equal(saved, sample(name)))
     scalar, empty = np.load(folder / "scalar-saved.npy"), np.load(folder / "empty-saved.npy")
