@@ -148,28 +148,32 @@ void cumsum_vector(double target) {
             copy_of(bytes_of(a, out)), target, of::baseline);
 }
 
-void cumsum_along(std::int64_t columns, int axis) {
+void cumsum_along(std::int64_t columns, int axis, double target) {
   const operand<float, 2> a(1, n / columns, columns);
   plait::matrix<float> out = a;
   on_device(
       reducing(
           out, [&] { return cumsum(a, axis); }, running_sums(a, a.extent(axis), axis == 0 ? columns : 1)),
-      {}, copy_of(bytes_of(a, out)));
+      {}, copy_of(bytes_of(a, out)), target);
 }
 
-/// Runs `workload` for each row length, under a name that ends in it.
-void sweep(std::initializer_list<std::int64_t> lengths, const std::function<void(std::int64_t)>& workload) {
+/// Runs `workload(length, target)` for each row length, under a name that ends in it.
+void sweep(void (*workload)(std::int64_t, double)) {
   const std::string name = running();
-  for (const std::int64_t length : lengths) {
+  for (const std::int64_t length :
+       {1,   2,   3,    4,    5,      7,      8,      13,      16,      33,     64,
+        100, 256, 1001, 4096, 16'384, 50'257, 65'537, 1 << 20, 1 << 24, 1 << 26}) {
     running() = name + "_" + std::to_string(length);
-    workload(length);
+    workload(length, 1.5);
   }
 }
 
-void sweep_sums(int axis) {
-  sweep({1, 2, 3, 4, 5, 7, 8, 13, 16, 33, 64, 100, 256, 1001, 4096, 65'537, 1 << 20, 1 << 24, 1 << 26},
-        [axis](std::int64_t length) { sum_along(n / length, length, axis, 1.5); });
+template <int Axis>
+void sum_rows_of(std::int64_t length, double target) {
+  sum_along(n / length, length, Axis, target);
 }
+
+void cumsum_rows(std::int64_t length, double target) { cumsum_along(length, 1, target); }
 
 const workloads reduction_workloads{
     {"dot", dot_product},
@@ -189,16 +193,11 @@ const workloads reduction_workloads{
     {"cumsum_i32", [] { cumsum_vector<int, std::int64_t>(1.05); }},
     {"cumsum_i64", [] { cumsum_vector<std::int64_t, std::int64_t>(1.05); }},
     {"cumsum_f32", [] { cumsum_vector<float, float>(1.5); }},
-    {"cumsum_cols", [] { cumsum_along(side, 0); }},
-    {"sweep_sum_rows", [] { sweep_sums(1); }},
-    {"sweep_sum_cols", [] { sweep_sums(0); }},
-    {"sweep_softmax",
-     [] {
-       sweep({3, 8, 100, 1001, 4096, 16'384, 50'257, 1 << 20},
-             [](std::int64_t length) { softmax_rows(length, 0); });
-     }},
-    {"sweep_cumsum",
-     [] { sweep({3, 8, 100, 1001, 8192, 65'537}, [](std::int64_t length) { cumsum_along(length, 1); }); }},
+    {"cumsum_cols", [] { cumsum_along(side, 0, 0); }},
+    {"sweep_sum_rows", [] { sweep(sum_rows_of<1>); }},
+    {"sweep_sum_cols", [] { sweep(sum_rows_of<0>); }},
+    {"sweep_softmax", [] { sweep(softmax_rows); }},
+    {"sweep_cumsum", [] { sweep(cumsum_rows); }},
 };
 
 }  // namespace
