@@ -1,10 +1,11 @@
+#include "testing.hpp"
+
+// Without a toolkit, Thrust must come after plait.
 #include <thrust/copy.h>
 #include <thrust/host_vector.h>
 #include <thrust/sort.h>
 
 #include <cuda/std/mdspan>
-
-#include "testing.hpp"
 
 #ifdef PLAIT_TEST_DEVICE
 #include <thrust/device_vector.h>
