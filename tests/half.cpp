@@ -16,9 +16,9 @@ TEST_CASE("16-bit reals keep their type and round once") {
 TEST_CASE("16-bit reals have their own limits: random values fill their digits, and casts saturate") {
   CHECK(to_double(amax(plait::random_uniform<__half>(1, 100'000)).item<space>()) == 1 - 0x1p-11);
   CHECK(to_double(amax(plait::random_uniform<__nv_bfloat16>(1, 100'000)).item<space>()) == 1 - 0x1p-8);
-  CHECK(values_of(saturate_cast<__half>(vector<float>{-3, 254.6F, 1e10F, NAN})) ==
+  CHECK(values_of(plait::saturate_cast<__half>(vector<float>{-3, 254.6F, 1e10F, NAN})) ==
         list({-3, 254.625, 65504, nan}));
-  CHECK(values_of(saturate_cast<__nv_bfloat16>(vector<double>{-1e300, 1e300})) ==
+  CHECK(values_of(plait::saturate_cast<__nv_bfloat16>(vector<double>{-1e300, 1e300})) ==
         list({-0x1.fep127, 0x1.fep127}));
 }
 

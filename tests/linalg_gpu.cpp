@@ -40,7 +40,7 @@ TEST_CASE("threads on their own streams get the same bits from cuBLAS") {
                       b = plait::random_normal<float>(2, 5000, 70);
   const std::vector<float> expected = to_vector(matmul(a, b));
   std::atomic<int> differences = 0;
-  const std::array<own_stream, 4> streams;
+  std::array<own_stream, 4> streams;
   {
     std::vector<std::jthread> threads;
     for (const own_stream& stream : streams) {

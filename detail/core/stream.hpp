@@ -104,7 +104,7 @@ PLAIT_SHARED_SYMBOL inline const shared_scope& default_scope() {
     static const auto* const last = new shared_scope(std::make_shared<stream_scope>(nullptr));
     return *last;
   }
-  thread_local const holder own;
+  thread_local const holder own{};
   return own.scope;
 }
 

@@ -47,16 +47,19 @@ class pass_planner {
       for (std::size_t j = 0; j < groups.size(); ++j) (j < k ? before : after) *= j == k ? 1 : shapes[j][1];
       const auto [rows, columns] = shapes[k].items;
       shapes[k][1] = rows;  // the extent that this axis has from now on
-      const index_t vectors = before * after;
       const pass_kind kind = is_tiled(groups[k]) ? pass_kind::tiled : pass_kind::dense;
+      const auto add = [&](pass_kind how, vector_layout in, vector_layout out) {
+        all.push_back(
+            pass<T, Space>{how, how == pass_kind::move ? stages{} : groups[k], before * after, in, out});
+      };
       if (rotates) {
-        all.push_back({kind, groups[k], vectors, {columns, 1}, {rows, vectors}});
+        add(kind, {columns, 1}, {rows, before * after});
       } else if (kind == pass_kind::dense && before > 1 && after > 1 && after < tuning::blas_least_columns) {
-        all.push_back({pass_kind::move, {}, vectors, {columns, after}, {columns, 1}});
-        all.push_back({kind, groups[k], vectors, {columns, 1}, {rows, 1}});
-        all.push_back({pass_kind::move, {}, vectors, {rows, 1}, {rows, after}});
+        add(pass_kind::move, {columns, after}, {columns, 1});
+        add(kind, {columns, 1}, {rows, 1});
+        add(pass_kind::move, {rows, 1}, {rows, after});
       } else {
-        all.push_back({kind, groups[k], vectors, {columns, after}, {rows, after}});
+        add(kind, {columns, after}, {rows, after});
       }
     }
     return all;

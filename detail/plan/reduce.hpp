@@ -84,7 +84,8 @@ template <class Executor, class Destination, class Outer, reduce_node Reduce>
 void reduce_directly(Executor& executor, const Destination& destination, const Outer& outer,
                      const Reduce& plain) {
   using space = typename Executor::space;
-  using reducer = decltype(reducer_in<space>(plain.op.reducer));
+  auto held = reducer_in<space>(plain.op.reducer);
+  using reducer = decltype(held);
   using state = typename reducer::state;
   constexpr int rank = input_of<Reduce>::rank;
   constexpr int count = Reduce::op_type::reduced;
@@ -114,14 +115,7 @@ void reduce_directly(Executor& executor, const Destination& destination, const O
   const auto around = remap(wide_outer, axes.kept);
   const reduction<width, reducer, std::remove_const_t<decltype(arranged)>, std::remove_const_t<decltype(to)>,
                   std::remove_const_t<decltype(around)>>
-      job{reducer_in<space>(plain.op.reducer),
-          arranged,
-          to,
-          around,
-          axes.reduced.shape,
-          axes.position_strides,
-          layout,
-          states.data};
+      job{held, arranged, to, around, axes.reduced.shape, axes.position_strides, layout, states.data};
   const auto run = [&](auto where) {
     if constexpr (rank > count) {
       if (down) return run_reduction(where, job, std::true_type{});
