@@ -109,8 +109,9 @@ class exchange {
     order_leaves(fields, use);
     for (const region& part : fields) {
       const auto bytes = static_cast<std::size_t>(part.cells() * part.element_bytes);
-      auto* const data = reinterpret_cast<std::byte*>(part.address);  // NOLINT(performance-no-int-to-ptr)
-      if (bytes > 0) messages_.push_back({data, bytes, bytes_, peer, use, *part.owner});
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const message next{reinterpret_cast<std::byte*>(part.address), bytes, bytes_, peer, use, *part.owner};
+      if (bytes > 0) messages_.push_back(next);
       bytes_ += bytes;
     }
   }
