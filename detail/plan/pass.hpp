@@ -58,11 +58,13 @@ gemm<T> as_gemm(const pass<T, Space>& job, T* to, const T* from) {
   const auto& matrix = job.stages[0].factors[0];
   const auto [rows, columns] = matrix.shape.items;
   const index_t inner = job.out.inner;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): prepare_dense has seen to it
+  const gemm_operand<const T> weights = as_operand(matrix).value();
   gemm<T> product{.rows = rows,
                   .columns = inner,
                   .depth = columns,
                   .batches = job.vectors / inner,
-                  .a = as_operand(matrix).value(),
+                  .a = weights,
                   .b = {from, job.in.inner == 1, job.in.inner == 1 ? columns : inner, columns * inner},
                   .c = {to, false, inner, rows * inner},
                   .scale = job.scale,
@@ -74,9 +76,8 @@ gemm<T> as_gemm(const pass<T, Space>& job, T* to, const T* from) {
   product.rows = job.vectors;
   product.columns = rows;
   product.batches = 1;
-  product.b = product.a;
-  product.b.transposed = !product.a.transposed;
   product.a = {from, false, columns, 0};
+  product.b = {weights.data, !weights.transposed, weights.pitch, 0};
   product.c = {to, false, rows, 0};
   return product;
 }
