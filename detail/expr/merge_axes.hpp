@@ -13,6 +13,13 @@ constexpr vec<int, Rank> axes_in_order() {
   return order;
 }
 
+template <int Rank>
+constexpr vec<int, Rank> axes_in_reverse() {
+  vec<int, Rank> order{};
+  for (int k = 0; k < Rank; ++k) order[k] = Rank - 1 - k;
+  return order;
+}
+
 /// The axes that are not among `chosen`, in order.
 template <int Rank, int Count>
 vec<int, Rank - Count> other_axes(const vec<int, Count>& chosen) {
@@ -55,12 +62,12 @@ vec<int, Node::rank> axes_by_pitch(const Node& source) {
   return by_pitch(axes_in_order<Node::rank>(), pitches_of(source));
 }
 
-/// The strides of elements that lie with no gaps, and with their axes in `order`.
-template <int Rank>
-dims<Rank> strides_in_order(const dims<Rank>& shape, const vec<int, Rank>& order) {
+/// The strides of elements that lie with no gaps along the axes in `order`. Any other axis has stride 0.
+template <int Rank, int Count>
+dims<Rank> strides_in_order(const dims<Rank>& shape, const vec<int, Count>& order) {
   dims<Rank> strides{};
   index_t stride = 1;
-  for (int k = Rank - 1; k >= 0; --k) strides[order[k]] = std::exchange(stride, stride * shape[order[k]]);
+  for (int k = Count - 1; k >= 0; --k) strides[order[k]] = std::exchange(stride, stride * shape[order[k]]);
   return strides;
 }
 

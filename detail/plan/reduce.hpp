@@ -33,9 +33,7 @@ struct reduce_axes {
   reduce_axes(const vec<int, Count>& axes, bool needs_position, const Input& input, const Ends&... ends) {
     const dims<Rank> pitches = pitches_of(input);
     leaf<index_t, Rank, anywhere> position{nullptr, input.shape, {}, {}};
-    index_t stride = needs_position ? 1 : 0;
-    for (int k = Count - 1; k >= 0; --k)
-      position.strides[axes[k]] = std::exchange(stride, stride * input.shape[axes[k]]);
+    if (needs_position) position.strides = strides_in_order(input.shape, axes);
 
     kept = merge_in_order(input.shape, by_pitch(other_axes<Rank>(axes), pitches), input, ends...);
     if constexpr (kept_count == 0 && !is_strided<Input>) {

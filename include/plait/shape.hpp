@@ -148,9 +148,7 @@ auto permute(E&& e, const detail::any_index (&axes)[Rank]) {
 /// The axes in reverse order.
 template <expression E>
 auto transpose(E&& e) {
-  constexpr int rank = detail::rank_of<E>;
-  detail::vec<int, rank> order{};
-  for (int k = 0; k < rank; ++k) order[k] = rank - 1 - k;
+  const auto order = detail::axes_in_reverse<detail::rank_of<E>>();
   return detail::remapped<E>(e, detail::permute_map(detail::node_of(e).shape, order));
 }
 
