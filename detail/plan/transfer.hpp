@@ -6,13 +6,13 @@
 namespace plait::detail {
 
 /// `source` as contiguous memory of type T in `Space`: itself if it is that already,
-/// and otherwise a temporary.
+/// and otherwise a copy.
 template <class T, class Space, class Source>
-leaf<T, Source::rank, Space> as_contiguous(const Source& source) {
+leaf<T, Source::rank, Space> as_contiguous(const Source& source, lifetime use = lifetime::temporary) {
   if constexpr (std::same_as<Source, leaf<T, Source::rank, Space>>) {
     if (region(source).is_contiguous()) return source;
   }
-  return materialise<T, Space>(source, lifetime::temporary);
+  return materialise<T, Space>(source, use);
 }
 
 /// Copies between contiguous leaves of one shape. No kernel is involved, so any compiler can build it.
@@ -43,6 +43,16 @@ leaf<value_of<Source>, Source::rank, To> transferred(const Source& source, lifet
     auto result = allocate_leaf<T, To>(source.shape, use);
     copy_bytes(result, as_contiguous<T, From>(source));
     return result;
+  }
+}
+
+/// Like `transferred`, but memory that is already contiguous in `To` is not copied.
+template <class To, class From, class Source>
+leaf<value_of<Source>, Source::rank, To> contiguous_in(const Source& source, lifetime use) {
+  if constexpr (std::same_as<To, From>) {
+    return as_contiguous<value_of<Source>, To>(source, use);
+  } else {
+    return transferred<To, From>(source, use);
   }
 }
 

@@ -58,7 +58,7 @@ auto thrust_pointer(T* data) {
 template <detail::memory_space Fallback = default_space, expression E>
 auto begin(E&& e) {
   using node = detail::node_t<std::remove_cvref_t<E>>;
-  using space = detail::space_or<typename node::space, Fallback>;
+  using space = detail::space_of<std::remove_cvref_t<E>, Fallback>;
   static_assert(!detail::has_staged<node>,
                 "plait: a stencil, reduction, scan or matmul has no iterator; eval it first");
   const node& source = detail::node_of(e);

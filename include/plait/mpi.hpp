@@ -142,10 +142,7 @@ void scatter(const E& whole, array<T, Rank, Space>& destination, int root = 0) {
   ranks.allocate_together("mpi::scatter", [&] {
     if (ranks.rank() != root) return;
     const auto values = detail::as_contiguous<T, from>(detail::node_of(whole));
-    if constexpr (std::same_as<from, Space>)
-      cells = values;
-    else
-      cells = detail::transferred<Space, from>(values, detail::lifetime::temporary);
+    cells = detail::contiguous_in<Space, from>(values, detail::lifetime::temporary);
   });
   detail::move_slabs(slab, cells, root, detail::access::read);
 }

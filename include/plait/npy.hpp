@@ -47,15 +47,10 @@ array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
   for (std::size_t k = 0; header.swapped && k < bytes.size(); k += word)
     std::ranges::reverse(bytes.subspan(k, word));
   if (header.fortran_order) {
-    std::int64_t stride = 1;
-    for (int k = 0; k < Rank; ++k) stored.strides[k] = std::exchange(stride, stride * shape[k]);
+    stored.strides = strides_in_order(shape, detail::axes_in_reverse<Rank>());
     stored = detail::materialise<T, host>(stored, detail::lifetime::array);
   }
-  if constexpr (std::same_as<Space, host>) {
-    return array<T, Rank, Space>(std::move(stored));
-  } else {
-    return array<T, Rank, Space>(detail::transferred<Space, host>(stored, detail::lifetime::array));
-  }
+  return array<T, Rank, Space>(detail::contiguous_in<Space, host>(stored, detail::lifetime::array));
 }
 
 /// Writes the values of `e` to a .npy file, which appears whole or not at all. This waits for the stream.
@@ -67,12 +62,7 @@ void save_npy(const std::filesystem::path& path, const E& e) {
   const auto& source = detail::node_of(e);
   const std::string header = detail::make_npy_header<T>(source.shape);
   detail::replacing_file out("save_npy", path);
-  detail::leaf<T, E::rank, host> values;
-  if constexpr (std::same_as<from, host>) {
-    values = detail::as_contiguous<T, host>(source);
-  } else {
-    values = detail::transferred<host, from>(source, detail::lifetime::temporary);
-  }
+  const auto values = detail::contiguous_in<host, from>(source, detail::lifetime::temporary);
   out.write(header.data(), header.size());
   out.write(values.data, e.size() * sizeof(T));
   out.commit();
