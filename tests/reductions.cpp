@@ -107,8 +107,11 @@ TEST_CASE("NaN wins an extreme, and the first of equals its position, at any siz
   }
 }
 
-TEST_CASE("narrow integers accumulate in wide ones") {
+TEST_CASE("narrow types accumulate in wide ones") {
   CHECK(sum(plait::full(std::uint8_t{255}, 1000)).item<space>() == 255'000U);
+#if PLAIT_HAS_CUDA_RUNTIME
+  CHECK(to_double(sum(vector<__half>(plait::ones<__half>(4096))).item()) == 4096);
+#endif
 }
 
 TEST_CASE("a long sum is accurate along every axis, and the same in each run") {
