@@ -29,6 +29,20 @@ TEST_CASE("a thread that returns before a barrier is reported") {
   CHECK_THROWS_AS(fibers::run_grid(1, 64, 0, kernel), std::logic_error);
 }
 
+TEST_CASE("the blocks of a cluster see each other's shared memory only after its barrier") {
+  for (const bool barrier : {true, false}) {
+    int seen = 0;
+    const auto kernel = [&] {
+      *fibers::shared_memory() = std::byte{1};
+      if (barrier) fibers::sync_cluster();
+      seen += *fibers::shared_memory_of(1 - static_cast<int>(fibers::block_index.x)) == std::byte{1} ? 1 : 0;
+      fibers::sync_cluster();
+    };
+    fibers::run_grid(2, 32, 1, kernel, 2);
+    CHECK(seen == (barrier ? 64 : 32));
+  }
+}
+
 TEST_CASE("lanes exchange values within their warp") {
   std::vector<unsigned> got(64);
   fibers::run_grid(1, 64, 0, [&] {

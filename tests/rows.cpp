@@ -33,12 +33,58 @@ TEST_CASE("softmax is right along either axis, at any length and in place") {
   }
 }
 
+TEST_CASE_TEMPLATE("rows of each short length are right, over several tiles and results of several sizes", T,
+                   std::int8_t, float) {
+  dice rng(112);
+  for (std::int64_t length = 1; length < 170; length += length < 20 || is_device ? 1 : 11) {
+    const index shape{3, 2000 / length + 1, length};
+    scattered<T, 3> x(rng, shape), y(rng, shape);
+    const dense sums = naive_reduce(x.data, {2}, total_of);
+    const dense tops = naive_reduce(y.data, {2}, [](const auto& cells) { return std::ranges::max(cells); });
+    CHECK(values_of(amax(y.view(), 2, plait::keepdims) + (sum(x.view(), 2, plait::keepdims) - x.view())) ==
+          tabulate(shape, [&](const index& at) { return tops[at] + sums[at] - x.data[at]; }));
+  }
+}
+
+TEST_CASE("short rows are right when their operands outgrow a tile") {
+  dice rng(113);
+  const index shape{40, 65};
+  scattered<double, 2> a(rng, shape), b(rng, shape), c(rng, shape);
+  const dense sums = naive_reduce(a.data, {1}, total_of);
+  CHECK(values_of(sum(a.view(), 1, plait::keepdims) + b.view() * c.view()) ==
+        tabulate(shape, [&](const index& at) { return sums[at] + b.data[at] * c.data[at]; }));
+}
+
+TEST_CASE("the blocks that share a long row agree on its results") {
+  std::vector<index> shapes{{3, 27'001}};
+  if (is_device) shapes.insert(shapes.end(), {{64, 70'001}, {65, 425'984}});
+  for (const index& shape : shapes) {
+    const std::int64_t length = shape[1];
+    const auto peak_of = [&](std::int64_t row) { return (row * 11'003 + length - 1) % length; };
+    std::vector<float> cells(shape[0] * length, 1);
+    for (std::int64_t row = 0; row < shape[0]; ++row) cells[row * length + peak_of(row)] = 3;
+    auto x = matrix<float>::uninitialized(shape[0], length);
+    copy(plait::make_view<plait::host>(cells.data(), shape[0], length), x);
+    const auto mixed = x * sum(x, 1, plait::keepdims) + argmax(x, 1, plait::keepdims);
+    REQUIRE(explain(mixed).kernels() == 1);
+    const auto got = to_vector(mixed);
+    std::int64_t wrong = 0;
+    for (std::int64_t i = 0; i < std::ssize(got); ++i)
+      wrong += got[i] == cells[i] * static_cast<float>(length + 2) + static_cast<float>(peak_of(i / length))
+                   ? 0
+                   : 1;
+    CHECK(wrong == 0);
+  }
+}
+
 TEST_CASE("rows that fit on chip are read once, and a repeated reduction is computed once") {
   const auto x = matrix<float>::uninitialized(5000, 1000);
   const plait::plan along_rows = explain(x, softmax(x, -1));
   CHECK(along_rows.kernels() == 1);
   CHECK(along_rows.temporary_bytes() == 0);
   CHECK(along_rows.bytes_moved() == 2 * x.size() * 4);
+  CHECK(explain(softmax(matrix<float>::uninitialized(64, 60'000), 1)).kernels() == 1);
+  CHECK(explain(softmax(matrix<float>::uninitialized(2, 60'000), 1)).kernels() > 1);
   const plait::plan down_columns = explain(softmax(matrix<float>::uninitialized(4, 1000), 0));
   CHECK(down_columns.kernels() == 3);
   CHECK(down_columns.temporary_bytes() == 2 * 1000 * 4);

@@ -6,7 +6,8 @@ namespace {
 
 TEST_CASE_TEMPLATE("cumsum along any axis is right for any shape and layout", T, float, std::int8_t) {
   dice rng(120);
-  std::vector<index> shapes{{1, 1, 1}, {2, 0, 3}, {1, 2, 20'001}, {1, 9001, 3}, {2, 600, 9}, {3, 2, 1030}};
+  std::vector<index> shapes{{1, 1, 1},    {2, 0, 3},    {1, 2, 20'001}, {1, 9001, 3}, {2, 600, 9},
+                            {3, 2, 1030}, {2, 4500, 1}, {1, 300, 32},   {1, 70, 131}};
   for (int round = 0; round < 20; ++round) shapes.push_back(rng.shape({5, 20, 150}));
   for (const index& shape : shapes) {
     scattered<T, 3> a(rng, shape);

@@ -185,6 +185,17 @@ TEST_CASE("every kind of expression gives at each replay what it gives outside a
   }
 }
 
+TEST_CASE("rows for a tile and rows for a cluster are replayed too") {
+  const own_stream stream;
+  for (const int length : {7, 70'000}) {
+    matrix<int> in = plait::zeros<int>(64, length), out = in;
+    const captured graph(stream, [&] { out = in - amax(in, 1, plait::keepdims); });
+    in = plait::iota<int>(length);
+    graph.replay();
+    CHECK(out.at(63, 0) == 1 - length);
+  }
+}
+
 std::size_t free_bytes() {
   std::size_t free = 0;
   std::size_t total = 0;

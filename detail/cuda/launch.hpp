@@ -9,6 +9,8 @@
 #include <cuda_pipeline_primitives.h>
 #pragma GCC diagnostic pop
 
+#include <bit>
+
 namespace plait::detail {
 
 __device__ inline std::byte* shared_memory() {
@@ -26,6 +28,23 @@ __device__ __forceinline__ void start_copy(void* shared, const void* global) {
 __device__ __forceinline__ void finish_copies() {
   __pipeline_commit();
   __pipeline_wait_prior(0);
+}
+
+/// The barrier of a cluster of blocks. Before sm_90 each block is a cluster by itself.
+__device__ __forceinline__ void sync_cluster() {
+#if __CUDA_ARCH__ >= 900
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+#endif
+}
+
+/// The same place in the shared memory of a block of this cluster, which must not have ended.
+template <class T>
+__device__ __forceinline__ T* in_block(T* shared, [[maybe_unused]] int block) {
+#if __CUDA_ARCH__ >= 900
+  shared = static_cast<T*>(__cluster_map_shared_rank(shared, block));
+#endif
+  return shared;
 }
 
 /// The most shared memory that a block can have: 64 KiB or more on each GPU that plait runs on.
@@ -56,16 +75,44 @@ index_t blocks_at_once(device space, void (*kernel)(Args), int threads, std::siz
   return index_t{each} * processors;
 }
 
+/// The largest power of two of blocks in a cluster of this kernel, however large they are. Code that was compiled
+/// for an older GPU has no clusters on a newer one either.
+template <class Args>
+int cluster_capacity(device space, void (*kernel)(Args)) {
+  const auto* function = reinterpret_cast<const void*>(kernel);
+  cudaFuncAttributes compiled{};
+  check(cudaFuncGetAttributes(&compiled, function), "evaluate");
+  if (compiled.ptxVersion < 90) return 1;
+  const cudaLaunchConfig_t largest{dim3(1),
+                                   dim3(static_cast<unsigned>(compiled.maxThreadsPerBlock)),
+                                   static_cast<std::size_t>(shared_capacity(space)),
+                                   nullptr,
+                                   nullptr,
+                                   0};
+  allow_shared_bytes(space, function, largest.dynamicSmemBytes);
+  int blocks = 0;
+  check(cudaOccupancyMaxPotentialClusterSize(&blocks, function, &largest), "evaluate");
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(greater_of(blocks, 1))));
+}
+
+/// Each `cluster` neighbouring blocks run side by side.
 template <class Args>
 void launch(device space, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
-            const Args& args) {
+            const Args& args, int cluster = 1) {
   const auto* function = reinterpret_cast<const void*>(kernel);
   if (blocks > INT32_MAX) fail<shape_error>("evaluate", blocks, " blocks are more than one kernel can have");
   allow_shared_bytes(space, function, shared_bytes);
+  cudaLaunchAttribute clustered{};
+  clustered.id = cudaLaunchAttributeClusterDimension;
+  clustered.val.clusterDim = {static_cast<unsigned>(cluster), 1, 1};
+  const cudaLaunchConfig_t config{dim3(static_cast<unsigned>(blocks)),
+                                  dim3(static_cast<unsigned>(threads)),
+                                  shared_bytes,
+                                  queue(),
+                                  &clustered,
+                                  cluster > 1 ? 1U : 0U};
   void* arguments[] = {const_cast<Args*>(&args)};
-  check(cudaLaunchKernel(function, dim3(static_cast<unsigned>(blocks)), dim3(static_cast<unsigned>(threads)),
-                         arguments, shared_bytes, queue()),
-        "evaluate");
+  check(cudaLaunchKernelExC(&config, function, arguments), "evaluate");
 }
 
 }  // namespace plait::detail

@@ -32,7 +32,7 @@ reduce_layout lay_out_reduction(Space /*space*/, bool down_columns, const row_sl
 template <class T>
 struct scan_layout {
   static constexpr int width = packet_bytes / greater_of<int>(sizeof(T), 4);
-  static constexpr int turns = tuning::scan_bytes / (width * greater_of<int>(sizeof(T), 4));
+  static constexpr int turns = tuning::scan_bytes<T> / (width * greater_of<int>(sizeof(T), 4));
   static constexpr int words = ceil_div<int>(sizeof(T), 4);  // of a posted total
   static constexpr int radix_bits = 5;
 

@@ -1,14 +1,14 @@
 // The kernel for reductions that are spread back over their own rows.
 //
-//     shared memory:   | a state for each warp | results for each row | operand 1 | operand 2 | ...
+//     shared memory:   | a state for each warp | the rows' results | operand 1 | operand 2 | ...
 //
 // A team lies along each row. Every operand that the expression reads more than once is loaded first, all of
 // it in flight at a time. A thread only ever reads the packets that it loaded itself, so they need no barrier.
+// The team of a long row spans a cluster of blocks, each of which works out the row's results for itself.
 #pragma once
 
 #include <plait/detail/cuda/reduce.hpp>
-#include <plait/detail/cuda/shared_leaves.hpp>
-#include <plait/detail/work/rows.hpp>
+#include <plait/detail/cuda/short_rows.hpp>
 
 namespace plait::detail {
 
@@ -20,29 +20,29 @@ struct row_team {
   int member;
   int size;
   int threads;  // of the block
-  result_cell* results;
+  row_results results;
 
-  struct packet_place {
-    result_cell* results;
-    int cell;
+  __device__ __forceinline__ bool leads() const { return (member & (threads - 1)) == 0; }
 
-    template <int, class T>
-    __device__ __forceinline__ packet<T, Width> read(int offset) const {
-      return load_aligned<Width>(reinterpret_cast<const T*>(shared_memory() + offset) + cell);
-    }
-  };
-
-  __device__ __forceinline__ packet_place place(int turn) const {
+  __device__ __forceinline__ row_place<false> place(int turn) const {
     return {results, (turn * threads + static_cast<int>(threadIdx.x)) * Width};
   }
 
   template <class Reducer, class State>
-  __device__ __forceinline__ State merge(const Reducer& reducer, const State& state) const {
+  __device__ __forceinline__ State merge(const Reducer& reducer, State state) const {
     static_assert(sizeof(State) * tuning::row_most_threads / tuning::warp_size <= row_scratch_bytes);
-    return merge_team(reducer, state, size, reinterpret_cast<State*>(shared_memory()));
+    State* const scratch = reinterpret_cast<State*>(shared_memory());
+    state = merge_team(reducer, state, lesser(size, threads), scratch);
+    if (size <= threads) return state;
+    const int thread = static_cast<int>(threadIdx.x);
+    if (thread == 0) *scratch = state;
+    sync_cluster();
+    if (thread >= tuning::warp_size) return state;
+    state = thread * threads < size ? *in_block(scratch, thread) : reducer.start();
+    return merge_team(reducer, state, tuning::warp_size, scratch);
   }
 
-  __device__ __forceinline__ void sync() const { __syncthreads(); }
+  __device__ __forceinline__ void sync() const { size > threads ? sync_cluster() : __syncthreads(); }
 };
 
 template <class Writer, class Reader, int Rank>
@@ -53,7 +53,7 @@ struct rows_args {
   int length;
   int team_bits;
   int threads;
-  int results;
+  int result_bytes;
 };
 
 template <int Width, class Writer, class Reader, int Rank>
@@ -61,26 +61,34 @@ __global__ void __launch_bounds__(tuning::row_most_threads)
     rows_kernel(const __grid_constant__ rows_args<Writer, Reader, Rank> args) {
   const int thread = static_cast<int>(threadIdx.x);
   const int size = 1 << args.team_bits;
-  const int row_in_block = thread >> args.team_bits;
+  const index_t number = index_t{blockIdx.x} * args.threads + thread;
+  const int rows_in_block = greater_of(args.threads >> args.team_bits, 1);
   const row_team<Width> team{
-      thread & (size - 1), size, args.threads,
-      reinterpret_cast<result_cell*>(shared_memory() + row_scratch_bytes) + row_in_block * args.results};
-  const index_t row = index_t{blockIdx.x} * (args.threads >> args.team_bits) + row_in_block;
+      static_cast<int>(number) & (size - 1), size, args.threads,
+      results_at(row_scratch_bytes, thread >> args.team_bits, rows_in_block, args.result_bytes)};
+  const index_t row = number >> args.team_bits;
   const dims<Rank> start = concatenated(args.rows.unravel(row), dims<1>{});
   const int length = row < args.rows.count ? args.length : 0;
 
   visit_readers(args.source, [&](const auto& part) {
     if constexpr (requires { part.direct; }) {
       if (!part.needs_loading()) return;
-      using T = typename std::remove_cvref_t<decltype(part)>::value_type;
-      T* const first = reinterpret_cast<T*>(shared_memory() + part.kept.offset);
       PLAIT_NO_UNROLL
-      for (int turn = 0, number = team.member; number < length / Width; ++turn, number += size)
-        start_loading<Width>(first + team.place(turn).cell, part.direct, along_row(start, number * Width));
+      for (int turn = 0, own = team.member; own < length / Width; ++turn, own += size)
+        start_loading<Width>(part.first_kept() + team.place(turn).cell, part.direct,
+                             along_row(start, own * Width));
     }
   });
   finish_copies();
   evaluate_row<Width>(team, args.destination, args.source, start, length / Width, length);
+}
+
+/// The blocks that share a row of this size.
+template <class Space, class Kernel>
+int cluster_for(Space space, Kernel kernel, index_t row_bytes) {
+  if (row_bytes <= tuning::row_bytes / 2) return 1;
+  return team_for(row_bytes, tuning::row_part_bytes,
+                  lesser(tuning::row_cluster_blocks, cluster_capacity(space, kernel)));
 }
 
 template <gpu_space Space, class Destination, class Source>
@@ -88,25 +96,38 @@ void run_rows(Space space, const row_program<Destination, Source>& program) {
   constexpr int rank = Source::rank;
   constexpr int width = lesser(packet_bytes / widest_leaf<Destination, Source>, 8);
   const index_t length = program.source.shape.back();
+  if constexpr (rank > 1) {
+    if (run_if_short(space, program, width)) return;
+  }
+
   const index_t packets = length / width;
   const auto leaves = leaves_of(program.source);
-  const index_t operand_bytes = greater_of<index_t>(reread_bytes(leaves), 1);
-  // A row with many operands takes more threads, so that a block of several rows still fits.
-  const index_t each = greater_of<index_t>(tuning::row_thread_bytes / (operand_bytes * width), 1);
-  const int team = team_for(packets, each, tuning::row_most_threads);
-  const int threads = greater_of(team, tuning::row_least_threads);
+  const auto keeping = [&](shared_leaf_places& places) {
+    return with_shared_leaves(program.source, places,
+                              [&](const region& part) { return is_reread(part, leaves); });
+  };
+  using kept = std::invoke_result_t<decltype(keeping), shared_leaf_places&>;
+  const auto kernel = rows_kernel<width, reader_of<Destination, Space>, reader_of<kept, Space>, rank>;
 
-  shared_leaf_places places(
-      ceil_div<index_t>(packets, team) * threads * width,
-      row_scratch_bytes + threads / team * program.results * index_t{sizeof(result_cell)},
-      shared_capacity(space));
-  const auto source =
-      with_shared_leaves(program.source, places, [&](const region& part) { return is_reread(part, leaves); });
+  const index_t cell_bytes = greater_of<index_t>(reread_bytes(leaves), 1);
+  const int cluster = cluster_for(space, kernel, length * cell_bytes);
+  // A row with many operands takes more threads, so that a block of several rows still fits.
+  const index_t thread_bytes = cluster > 1 ? tuning::row_part_thread_bytes : tuning::row_thread_bytes;
+  const index_t each = greater_of<index_t>(thread_bytes / (cell_bytes * width), 1);
+  const int wanted = team_for(packets / cluster, each, tuning::row_most_threads);
+  const int threads = greater_of(wanted, tuning::row_least_threads);
+  const int team = cluster > 1 ? cluster * threads : wanted;
+
+  shared_leaf_places places(ceil_div<index_t>(packets, team) * threads * width,
+                            row_scratch_bytes + results_bytes(program, greater_of(threads / team, 1)),
+                            shared_capacity(space));
+  const kept source = keeping(places);
   const row_slots<rank - 1> rows(part_of<0, rank - 1>(source.shape), 1);
-  launch(space, rows_kernel<width, reader_of<Destination, Space>, reader_of<decltype(source), Space>, rank>,
-         ceil_div<index_t>(rows.count, threads / team), threads, places.bytes(),
+  launch(space, kernel, ceil_div<index_t>(rows.count * team, threads), threads, places.bytes(),
          {make_reader<target<Space>>(program.destination), make_reader<target<Space>>(source), rows,
-          static_cast<int>(length), std::countr_zero(static_cast<unsigned>(team)), threads, program.results});
+          static_cast<int>(length), std::countr_zero(static_cast<unsigned>(team)), threads,
+          program.result_bytes},
+         cluster);
 }
 
 }  // namespace plait::detail

@@ -12,8 +12,8 @@
 #pragma once
 
 #include <plait/detail/cuda/reduce_layout.hpp>
+#include <plait/detail/cuda/short_rows.hpp>
 #include <plait/detail/cuda/warp.hpp>
-#include <plait/detail/work/scan.hpp>
 
 namespace plait::detail {
 
@@ -221,6 +221,9 @@ void run_scan(Space space, const row_scan<F, Input, Destination, Outer>& job) {
   using scanner =
       row_scanner<T, function_in<Space, F>, reader_of<Input, Space>, reader_of<Destination, Space>,
                   reader_of<Outer, Space>, Input::rank, leaf_count<Input>>;
+  if constexpr (Input::rank > 1) {
+    if (run_if_short(space, job, scanner::width)) return;
+  }
   const index_t length = job.input.shape.back();
   const scan_layout<T> layout(length);
   const row_slots<Input::rank - 1> rows(part_of<0, Input::rank - 1>(job.input.shape), 1);

@@ -22,16 +22,15 @@ template <class T, class Direct>
 struct shared_leaf_reader {
   static constexpr bool takes_given = true;
   static constexpr bool has_parts = true;
-  using value_type = T;
 
   Direct direct;
   shared_leaf_op kept;
 
-  /// A place that has a `read` knows the layout in shared memory.
+  /// A place that has a `read` knows the layout in shared memory. One that `holds_all` spares the test.
   template <int Width, class Index, class Place>
   PLAIT_INLINE packet<T, Width> read(const Index& at, [[maybe_unused]] const Place& place) const {
     if constexpr (requires { place.cell; }) {
-      if (kept.offset >= 0) return place.template read<Width, T>(kept.offset);
+      if (Place::holds_all || kept.offset >= 0) return place.template read<Width, T>(kept.offset);
     }
     return detail::read<Width>(direct, at);
   }
@@ -42,6 +41,10 @@ struct shared_leaf_reader {
   }
 
   [[nodiscard]] PLAIT_INLINE bool needs_loading() const { return kept.offset >= 0 && !kept.is_repeat; }
+
+  __device__ __forceinline__ T* first_kept() const {
+    return reinterpret_cast<T*>(shared_memory() + kept.offset);
+  }
 };
 
 template <class Target, int Rank, class Leaf>

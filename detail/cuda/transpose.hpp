@@ -20,6 +20,7 @@
 namespace plait::detail {
 
 struct transposed_place {
+  static constexpr bool holds_all = false;
   int cell;
 
   template <int Width, class T>
@@ -57,8 +58,8 @@ __global__ void __launch_bounds__(tuning::transpose_threads)
   visit_readers(args.source, [&](const auto& part) {
     const int row = thread & ((1 << args.row_bits) - 1);
     if (!part.needs_loading() || row >= rows) return;
-    using T = typename std::remove_cvref_t<decltype(part)>::value_type;
-    T* const to = reinterpret_cast<T*>(shared_memory() + part.kept.offset) + row * pitch;
+    auto* const to = part.first_kept() + row * pitch;
+    using T = std::remove_pointer_t<decltype(part.first_kept())>;
     const int step = threads >> args.row_bits;
     int column = thread >> args.row_bits;
     const T* from = part.direct.address(index_of(row, column));

@@ -84,23 +84,44 @@ inline constexpr int reduce_least_chunk = 8;
 /// The sets of short rows that a block takes. With one, blocks would end faster than they can be started.
 inline constexpr int reduce_rounds = 4;
 
-/// A row program keeps up to this much of a row on chip. What shared memory cannot hold is read again from L2.
+/// A block of a row program keeps up to this much of a row. What shared memory cannot hold is read again from L2.
 inline constexpr index_t row_bytes = 208 * 1024;
 inline constexpr int row_thread_bytes = 128;
 inline constexpr int row_least_threads = 128;
-inline constexpr int row_most_threads = 1024;
+inline constexpr int row_most_threads = 512;
 inline constexpr int row_results = 16;
+
+/// A row of which a multiprocessor cannot hold two is cut into parts, for the blocks of a cluster: one large block
+/// would load, compute and store by turns. Eight blocks are the most that all GPUs with clusters allow.
+inline constexpr index_t row_part_bytes = 32 * 1024;
+inline constexpr int row_part_thread_bytes = 256;
+inline constexpr int row_cluster_blocks = 8;
+inline constexpr index_t row_least_clusters = 64;
+
+/// A tile of short rows: its most threads, which cover at least one row, its usual and its largest size, and the
+/// loads that a thread has in flight.
+inline constexpr int short_threads = 160;
+inline constexpr int short_bytes = 15 * 1024;
+inline constexpr int short_capacity = 48 * 1024;
+inline constexpr int short_loads = 8;
+
+/// The packets from which a row is better off with a team. A tile moves single cells, which is slow for narrow ones.
+/// Rows with cells left over do not stay aligned, and their stores fill whole sectors only with a team of eight.
+constexpr int least_team_packets(int packet_width, bool is_ragged) {
+  if (is_ragged) return 33;
+  return packet_width > 4 ? 2 : 12;
+}
 
 /// A scan's tile. Its threads are enough warps for the seven digits that a tile's number can have.
 inline constexpr int scan_threads = 256;
 
 /// A thread's share of it, in registers, and the blocks that then fit a multiprocessor.
-inline constexpr int scan_bytes = 128;
+template <class T>
+inline constexpr int scan_bytes = sizeof(T) <= 4 ? 160 : 128;
 inline constexpr int scan_resident = 3;
 
-/// The rows that a thread scans down a column, and the shortest row that is worth a team.
+/// The rows that a thread scans down a column.
 inline constexpr index_t scan_chunk = 64;
-inline constexpr index_t scan_least_row = 4;
 
 /// A block of the Kronecker kernel, how many a multiprocessor should hold, and the fibres that a thread takes at
 /// once. With one fibre, loading the weights would take as long as multiplying by them.

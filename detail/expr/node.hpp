@@ -51,8 +51,8 @@ auto make_reader(const node<T, Rank, Op, Children...>& source) {
   });
 }
 
-template <class Node, class Space>
-using reader_of = decltype(make_reader<target<Space>>(std::declval<const Node&>()));
+template <class Node, class Space, class Index = index_t>
+using reader_of = decltype(make_reader<target<Space, Index>>(std::declval<const Node&>()));
 
 template <int Width, class Reader, class Index>
 PLAIT_INLINE auto read(const Reader& reader, const Index& at) {

@@ -45,8 +45,9 @@ void run_reduction(host /*space*/, const Job& job, std::bool_constant<DownColumn
 struct lone_thread {
   static constexpr int member = 0;
   static constexpr int size = 1;
-  result_cell* results;
+  row_results results;
 
+  [[nodiscard]] PLAIT_INLINE bool leads() const { return true; }
   [[nodiscard]] PLAIT_INLINE results_only place(int /*turn*/) const { return {results}; }
   template <class Reducer, class State>
   PLAIT_INLINE State merge(const Reducer& /*reducer*/, const State& state) const {
@@ -65,9 +66,9 @@ void run_rows(host /*space*/, const row_program<Destination, Source>& program) {
   const auto writer = make_reader<target<host>>(program.destination);
   const auto reader = make_reader<target<host>>(program.source);
   for_each_item(rows.count, length, [&](index_t row) {
-    result_cell results[node_count<Source>];
-    evaluate_row<width>(lone_thread{results}, writer, reader, concatenated(rows.unravel(row), dims<1>{}),
-                        length / width, length);
+    alignas(packet_bytes) std::byte results[node_count<Source> * packet_bytes];
+    evaluate_row<width>(lone_thread{{results, packet_bytes}}, writer, reader,
+                        concatenated(rows.unravel(row), dims<1>{}), length / width, length);
   });
 }
 

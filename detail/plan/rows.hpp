@@ -54,6 +54,7 @@ class row_rewriter {
                                                           earlier != nullptr ? earlier->second : results,
                                                           earlier != nullptr};
       if (!op.is_repeat) seen_.add(entry{&reduce, results++});
+      result_bytes = greater_of<int>(result_bytes, sizeof(value_of<Node>));
       return make_node<value_of<Node>>(op, source.shape, std::move(input));
     } else {
       return rebuild(source, source.shape, [this](const auto& child) { return (*this)(child); });
@@ -62,24 +63,34 @@ class row_rewriter {
 
   bool valid = true;
   int results = 0;
+  int result_bytes = 0;
 
  private:
   notebook seen_;
 };
+
+/// A row that is too long for a block needs a cluster. Not every GPU has those, so such rows must be enough to
+/// keep it busy with a block each.
+template <int Rank>
+bool fits_on_chip(const dims<Rank>& shape, index_t cell_bytes) {
+  const bool are_many = product(part_of<0, Rank - 1>(shape)) >= tuning::row_least_clusters;
+  return shape.back() <=
+         tuning::row_bytes * (are_many ? tuning::row_cluster_blocks : 1) / greater_of<index_t>(cell_bytes, 4);
+}
 
 template <class Executor, class Destination, class Source>
   requires(has_staged<Source> && row_form<Source>::fits && row_form<Source>::has_cells)
 void schedule_whole(Executor& executor, const Destination& destination, const Source& source) {
   row_rewriter rewrite;
   const auto rows = rewrite(source);
-  const index_t most_cells = tuning::row_bytes / greater_of<index_t>(reread_bytes(leaves_of(rows)), 4);
-  if (!rewrite.valid || source.shape.back() > most_cells || rewrite.results > tuning::row_results ||
-      crosswise_axis(leaves_of(rows)) >= 0) {
+  const auto leaves = leaves_of(rows);
+  if (!rewrite.valid || !fits_on_chip(source.shape, reread_bytes(leaves)) ||
+      rewrite.results > tuning::row_results || crosswise_axis(leaves) >= 0) {
     return emit(executor, destination, without_stages(executor, source));
   }
   write_apart_if(conflicts(destination, rows), executor, destination, [&](const auto& to) {
     const row_program<std::remove_cvref_t<decltype(to)>, std::remove_const_t<decltype(rows)>> program{
-        to, rows, rewrite.results};
+        to, rows, rewrite.results, rewrite.result_bytes};
     executor.step("a row at a time", [&](auto space) { run_rows(space, program); }, to, rows);
   });
 }

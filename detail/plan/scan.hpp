@@ -84,9 +84,9 @@ void scan_directly(Executor& executor, const Destination& destination, const Out
         input.shape, by_pitch(other_axes<rank>(vec<int, 1>{op.scanned}), pitches), input, destination, outer);
     axis_map<1, rank> along;
     along.walk(0, op.scanned, input.shape[op.scanned]);
-    const bool in_packets =
-        others.shape.back() > 1 && (inner_product(others.steps.back(), pitches) < pitches[op.scanned] ||
-                                    along.shape[0] < tuning::scan_least_row);
+    const bool is_tiny = !on_gpu && along.shape[0] < 4;  // too short to pay for the start of a walk
+    const bool in_packets = others.shape.back() > 1 &&
+                            (is_tiny || inner_product(others.steps.back(), pitches) < pitches[op.scanned]);
     if constexpr (on_gpu) {
       if (!in_packets) {
         const auto map = side_by_side(others, along);

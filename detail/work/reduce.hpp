@@ -48,17 +48,19 @@ struct packet_walk {
   index_t total;
   index_t per_chunk;
   index_t start;
+  bool is_one_row;  // as when contiguous axes were merged
 
   packet_walk(dims<Rank> extents, index_t first_cell, index_t count, const reduce_layout& layout)
       : start(first_cell) {
     extents.back() = count;
     unravel = unraveller<index_t, Rank>(extents);
     total = product(extents);
+    is_one_row = total == count;
     per_chunk = round_up<index_t>(ceil_div(total, layout.chunks), layout.team);
   }
 
   PLAIT_INLINE dims<Rank> at(index_t number, int step) const {
-    dims<Rank> cell = unravel(number);
+    dims<Rank> cell = Rank == 1 || is_one_row ? along_row(dims<Rank>{}, number) : unravel(number);
     cell.back() = start + cell.back() * step;
     return cell;
   }

@@ -6,9 +6,15 @@
 
 namespace plait::detail {
 
-/// Room for any number.
-struct alignas(16) result_cell {
-  std::byte bytes[16];
+/// Where the results of one row are. They lie `pitch` bytes apart.
+struct row_results {
+  std::byte* first;
+  int pitch;
+
+  template <class T>
+  PLAIT_INLINE T* at(int cell) const {
+    return reinterpret_cast<T*>(first + cell * pitch);
+  }
 };
 
 template <class Reducer, class Input>
@@ -24,7 +30,11 @@ struct row_result_reader {
 
   template <int Width, class Index, class Place>
   PLAIT_INLINE packet<result, Width> read(const Index& /*at*/, const Place& place) const {
-    return splat<Width>(load_aligned<1>(reinterpret_cast<const result*>(place.results + cell))[0]);
+    return splat<Width>(load_aligned<1>(place.results.template at<result>(cell))[0]);
+  }
+
+  PLAIT_INLINE void store(const row_results& results, const typename Reducer::state& all) const {
+    store_aligned<1>(results.at<result>(cell), {reducer.finish(all)});
   }
 
   template <class Visitor>
@@ -51,12 +61,13 @@ struct row_result_op {
   }
 };
 
-/// An expression with row results in it, and how many cells those take.
+/// An expression with row results in it, how many cells those take, and the size of the largest.
 template <class Destination, class Source>
 struct row_program {
   Destination destination;
   Source source;
   int results;
+  int result_bytes;
 };
 
 /// Whether a leaf varies along the row and occurs several times, so that it is worth keeping on chip.
@@ -65,23 +76,33 @@ inline bool is_reread(const region& part, regions leaves) {
   return std::ranges::count_if(leaves, is_same) > 1 && part.strides.back() != 0;
 }
 
-/// The bytes that one cell takes in all such leaves together.
-inline index_t reread_bytes(regions leaves) {
+/// The bytes that one cell takes in all the distinct leaves that are wanted.
+template <class IsWanted>
+index_t bytes_in_cell(regions leaves, const IsWanted& is_wanted) {
   index_t bytes = 0;
-  for (std::size_t k = 0; k < leaves.size(); ++k)
-    bytes += is_reread(leaves[k], leaves) && !is_repeat(leaves, k) ? leaves[k].element_bytes : 0;
+  for (std::size_t k = 0; k < leaves.size(); ++k) {
+    const auto is_counted = [&](const region& other) {
+      return is_wanted(other) && same_elements(leaves[k], other);
+    };
+    if (is_wanted(leaves[k]) && std::ranges::none_of(leaves.first(k), is_counted))
+      bytes += leaves[k].element_bytes;
+  }
   return bytes;
+}
+
+inline index_t reread_bytes(regions leaves) {
+  return bytes_in_cell(leaves, [&](const region& part) { return is_reread(part, leaves); });
 }
 
 /// The place of readers that find only the row's results at hand.
 struct results_only {
-  result_cell* results;
+  row_results results;
 };
 
 /// A row of `packets` whole packets, then single cells up to `length`. A team has
 ///   member, size, results
 ///   place(turn)                what readers are given for the packet of a member's turn
-///   merge(reducer, state)      the state of the whole team, for member 0
+///   merge(reducer, state)      the state of the whole team, for a member that `leads()`
 ///   sync()
 template <int Width, class Team, class Writer, class Reader, int Rank>
 PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, const Reader& source,
@@ -109,9 +130,7 @@ PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, cons
       for (int column = first_single; column < length; column += team.size)
         reducer.add(state, read_around<1>(part.input, along_row(start, column), single)[0], column);
       state = team.merge(reducer, state);
-      using result = decltype(reducer.finish(state));
-      if (team.member == 0)
-        store_aligned<1>(reinterpret_cast<result*>(team.results + part.cell), {reducer.finish(state)});
+      if (team.leads()) part.store(team.results, state);
       team.sync();
     }
   });

@@ -161,8 +161,8 @@ void cumsum_along(std::int64_t columns, int axis, double target) {
 void sweep(void (*workload)(std::int64_t, double)) {
   const std::string name = running();
   for (const std::int64_t length :
-       {1,   2,   3,    4,    5,      7,      8,      13,      16,      33,     64,
-        100, 256, 1001, 4096, 16'384, 50'257, 65'537, 1 << 20, 1 << 24, 1 << 26}) {
+       {1,   2,   3,    4,    5,      7,      8,      13,      16,      32,      33,      64,     100,
+        127, 256, 1001, 4096, 16'384, 50'257, 65'537, 128'256, 1 << 18, 1 << 20, 1 << 24, 1 << 26}) {
     running() = name + "_" + std::to_string(length);
     workload(length, 1.5);
   }

@@ -28,6 +28,13 @@ inline std::uint32_t __shfl_sync(unsigned /*all*/, std::uint32_t value, int lane
 }
 
 using test::fibers::shared_memory;
+using test::fibers::sync_cluster;
+
+template <class T>
+T* in_block(T* shared, int block) {
+  return reinterpret_cast<T*>(test::fibers::shared_memory_of(block) +
+                              (reinterpret_cast<std::byte*>(shared) - shared_memory()));
+}
 
 struct emulated {
   static constexpr const char* name = "emulated";
@@ -38,8 +45,13 @@ struct memory<emulated> : memory<host> {};
 
 template <class Args>
 void launch(emulated /*space*/, void (*kernel)(Args), index_t blocks, int threads, std::size_t shared_bytes,
-            const Args& args) {
-  test::fibers::run_grid(blocks, threads, shared_bytes, [&] { kernel(args); });
+            const Args& args, int cluster = 1) {
+  test::fibers::run_grid(blocks, threads, shared_bytes, [&] { kernel(args); }, cluster);
+}
+
+template <class Kernel>
+int cluster_capacity(emulated /*space*/, Kernel /*kernel*/) {
+  return 2;
 }
 
 template <class Kernel>

@@ -25,7 +25,7 @@ namespace {
 constexpr int warp_size = 32;
 constexpr std::size_t stack_bytes = std::size_t{256} << 10U;
 
-enum class state : std::uint8_t { ready, at_warp_barrier, at_block_barrier, done };
+enum class state : std::uint8_t { ready, at_warp_barrier, at_block_barrier, at_cluster_barrier, done };
 
 struct context {
   ucontext_t entry{};
@@ -48,7 +48,8 @@ struct fiber {
 
 context scheduler;
 std::vector<std::unique_ptr<fiber>> threads;
-std::vector<std::byte> shared;
+unsigned running = 0;                        // its place among the threads
+std::vector<std::vector<std::byte>> shared;  // for each block of the cluster
 const std::function<void()>* current_kernel = nullptr;
 
 void arrive(void* fake_stack, context* from) {
@@ -75,7 +76,7 @@ __attribute__((noinline, no_sanitize_address)) void switch_to(context& from, con
 }
 
 void wait(state reason) {
-  fiber& self = *threads[thread_index.x];
+  fiber& self = *threads[running];
   self.now = reason;
   switch_to(self.saved, scheduler);
 }
@@ -112,64 +113,83 @@ state release(int first, int count, state barrier) {
   return reached;
 }
 
-void run_warp(int first, bool backwards) {
+void run_warp(int block_start, int first, bool backwards) {
   do {
     for (int k = 0; k < warp_size; ++k) {
       thread_index.x = first + (backwards ? warp_size - 1 - k : k);
-      switch_to(scheduler, threads[thread_index.x]->saved);
+      running = block_start + thread_index.x;
+      switch_to(scheduler, threads[running]->saved);
     }
-  } while (release(first, warp_size, state::at_warp_barrier) == state::at_warp_barrier);
+  } while (release(block_start + first, warp_size, state::at_warp_barrier) == state::at_warp_barrier);
+}
+
+/// Runs a block of the cluster to its end, or to the cluster's barrier.
+void run_block(int block, int thread_count, bool backwards) {
+  state reached = state::ready;
+  do {
+    for (int first = 0; first < thread_count; first += warp_size)
+      run_warp(block * thread_count, backwards ? thread_count - warp_size - first : first, backwards);
+    reached = release(block * thread_count, thread_count, state::at_block_barrier);
+  } while (reached == state::at_block_barrier);
+  if (reached == state::done) shared[block] = std::vector<std::byte>();
 }
 
 }  // namespace
 
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
-              const std::function<void()>& kernel) {
-  if (blocks < 1 || thread_count % warp_size != 0 || thread_count > 1024 ||
+              const std::function<void()>& kernel, int cluster) {
+  if (blocks < 1 || blocks % cluster != 0 || thread_count % warp_size != 0 || thread_count > 1024 ||
       shared_bytes > std::size_t{64} * 1024) {
     throw std::logic_error("not every GPU would accept this launch");
   }
-  while (std::ssize(threads) < thread_count) threads.push_back(make_fiber());
+  const int cluster_threads = cluster * thread_count;
+  while (std::ssize(threads) < cluster_threads) threads.push_back(make_fiber());
   static unsigned launches = 0;
   ++launches;
   current_kernel = &kernel;
   grid_size.x = static_cast<unsigned>(blocks);
-  for (unsigned k = 0; k < grid_size.x; ++k) {
+  shared.resize(cluster);
+  for (unsigned k = 0; k < grid_size.x; k += cluster) {
     blocks_before = k;
-    block_index.x = launches % 2 == 0 ? k : grid_size.x - 1 - k;
-    shared = std::vector<std::byte>(shared_bytes, std::byte{0x5a});
-    const bool backwards = (launches / 2 + k) % 2 == 1;
+    const unsigned first_block = launches % 2 == 0 ? k : grid_size.x - cluster - k;
+    for (auto& memory : shared) memory = std::vector<std::byte>(shared_bytes, std::byte{0x5a});
+    const bool backwards = (launches / 2 + k / cluster) % 2 == 1;
     do {
-      for (int first = 0; first < thread_count; first += warp_size) {
-        run_warp(backwards ? thread_count - warp_size - first : first, backwards);
+      for (int turn = 0; turn < cluster; ++turn) {
+        const int block = backwards ? cluster - 1 - turn : turn;
+        block_index.x = first_block + block;
+        run_block(block, thread_count, backwards);
       }
-    } while (release(0, thread_count, state::at_block_barrier) != state::done);
+    } while (release(0, cluster_threads, state::at_cluster_barrier) != state::done);
   }
 }
 
-std::byte* shared_memory() { return shared.data(); }
+std::byte* shared_memory() { return shared[block_index.x % shared.size()].data(); }
+
+std::byte* shared_memory_of(int block_in_cluster) { return shared.at(block_in_cluster).data(); }
 
 void sync_block() { wait(state::at_block_barrier); }
+
+void sync_cluster() { wait(state::at_cluster_barrier); }
 
 void start_copy(void* to, const void* from, std::size_t bytes) {
   if ((reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % bytes != 0)
     __builtin_trap();
-  threads[thread_index.x]->copies.emplace_back(to, from, bytes);
+  threads[running]->copies.emplace_back(to, from, bytes);
 }
 
 void finish_copies() {
-  auto& copies = threads[thread_index.x]->copies;
+  auto& copies = threads[running]->copies;
   for (const auto& [to, from, bytes] : copies) std::memcpy(to, from, bytes);
   copies.clear();
 }
 
 std::uint32_t exchange(std::uint32_t value, int source) {
-  fiber& self = *threads[thread_index.x];
+  fiber& self = *threads[running];
   const unsigned slot = self.exchanges++ % 2;
   self.offers[slot] = value;
   wait(state::at_warp_barrier);
-  return threads[thread_index.x / warp_size * warp_size + static_cast<unsigned>(source) % warp_size]
-      ->offers[slot];
+  return threads[running / warp_size * warp_size + static_cast<unsigned>(source) % warp_size]->offers[slot];
 }
 
 }  // namespace test::fibers

@@ -1,7 +1,8 @@
-// Runs a CUDA grid on the CPU, with a fiber for each thread of a block.
+// Runs a CUDA grid on the CPU, with a fiber for each thread of a cluster of blocks.
 //
 // A thread runs until it meets a barrier, so a missing one lets it read cells that nobody has written yet.
 // Shared memory starts as garbage and has exactly the size asked for, so AddressSanitizer sees an overrun.
+// It is freed when its block ends.
 // The order of blocks and threads alternates between forwards and backwards.
 #pragma once
 
@@ -22,10 +23,12 @@ inline unsigned blocks_before = 0;  // that this grid has already run
 
 /// Throws std::logic_error if the threads of a block do not all reach the same barriers.
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
-              const std::function<void()>& kernel);
+              const std::function<void()>& kernel, int cluster = 1);
 
 std::byte* shared_memory();
+std::byte* shared_memory_of(int block_in_cluster);
 void sync_block();
+void sync_cluster();
 
 /// The bytes arrive only when the thread calls finish_copies. Both addresses must be aligned to their number.
 void start_copy(void* to, const void* from, std::size_t bytes);
