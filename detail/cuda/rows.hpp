@@ -118,9 +118,9 @@ void run_rows(Space space, const row_program<Destination, Source>& program) {
   const int threads = greater_of(wanted, tuning::row_least_threads);
   const int team = cluster > 1 ? cluster * threads : wanted;
 
+  const index_t front = row_scratch_bytes + program.bytes_for(greater_of(threads / team, 1));
   shared_leaf_places places(ceil_div<index_t>(packets, team) * threads * width,
-                            row_scratch_bytes + results_bytes(program, greater_of(threads / team, 1)),
-                            shared_capacity(space));
+                            round_up<index_t>(front, tuning::row_alignment), shared_capacity(space));
   const kept source = keeping(places);
   const row_slots<rank - 1> rows(part_of<0, rank - 1>(source.shape), 1);
   launch(space, kernel, ceil_div<index_t>(rows.count * team, threads), threads, places.bytes(),

@@ -27,11 +27,6 @@ __device__ __forceinline__ row_results results_at(int offset, int row, int rows,
   return {shared_memory() + offset + row * result_bytes, rows * result_bytes};
 }
 
-template <class Program>
-index_t results_bytes(const Program& program, index_t rows) {
-  return round_up<index_t>(rows * program.results * program.result_bytes, packet_bytes);
-}
-
 template <class Writer, class Reader, int Rank>
 struct short_rows_args {
   Writer destination;
@@ -82,10 +77,10 @@ template <gpu_space Space, class Destination, class Source>
 bool run_if_short(Space space, const row_program<Destination, Source>& program, int packet_width) {
   const index_t cell_bytes =
       bytes_in_cell(leaves_of(program.source), [](const region& part) { return part.pointwise; });
-  const auto tile = row_tile<Source::rank>::if_short(
-      packet_width, cell_bytes, program.results * program.result_bytes, program.destination, program.source);
+  const auto tile = row_tile<Source::rank>::if_short(packet_width, cell_bytes, program.bytes_for(1),
+                                                     program.destination, program.source);
   if (!tile) return false;
-  shared_leaf_places places(tile->slots(), results_bytes(program, tile->rows), tuning::short_capacity);
+  shared_leaf_places places(tile->slots(), program.bytes_for(tile->rows), tuning::short_capacity);
   const auto source = with_shared_leaves(program.source, places, [](const region& /*part*/) { return true; });
   using args = short_rows_args<reader_of<Destination, Space, int>, reader_of<decltype(source), Space, int>,
                                Source::rank>;

@@ -91,6 +91,9 @@ inline constexpr int row_least_threads = 128;
 inline constexpr int row_most_threads = 512;
 inline constexpr int row_results = 16;
 
+/// Copies to shared memory are 3% slower unless they start where a cache line would.
+inline constexpr int row_alignment = 128;
+
 /// A row of which a multiprocessor cannot hold two is cut into parts, for the blocks of a cluster: one large block
 /// would load, compute and store by turns. Eight blocks are the most that all GPUs with clusters allow.
 inline constexpr index_t row_part_bytes = 32 * 1024;

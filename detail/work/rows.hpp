@@ -68,6 +68,9 @@ struct row_program {
   Source source;
   int results;
   int result_bytes;
+
+  /// The room for the results of so many rows.
+  [[nodiscard]] index_t bytes_for(index_t rows) const { return rows * results * result_bytes; }
 };
 
 /// Whether a leaf varies along the row and occurs several times, so that it is worth keeping on chip.
