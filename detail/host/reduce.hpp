@@ -47,7 +47,7 @@ struct lone_thread {
   static constexpr int size = 1;
   row_results results;
 
-  [[nodiscard]] PLAIT_INLINE bool leads() const { return true; }
+  [[nodiscard]] PLAIT_INLINE static bool leads() { return true; }
   [[nodiscard]] PLAIT_INLINE results_only place(int /*turn*/) const { return {results}; }
   template <class Reducer, class State>
   PLAIT_INLINE State merge(const Reducer& /*reducer*/, const State& state) const {
