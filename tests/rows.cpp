@@ -55,6 +55,18 @@ TEST_CASE("short rows are right when their operands outgrow a tile") {
         tabulate(shape, [&](const index& at) { return sums[at] + b.data[at] * c.data[at]; }));
 }
 
+TEST_CASE("an outlier at the start of a short row costs its variance no more than two digits") {
+  for (const int length : {47, 127, 131}) {
+    matrix<float> x = plait::full(0.1F, 64, length);
+    slice(x, plait::whole, 0) = 1000 + 13.37F * plait::iota<float>(64);
+    const dense cells = values_of(x);
+    const dense expected = tabulate(cells.shape, [&](const index& at) {
+      return std::pow(cells[{at[0], 0}] - 0.1F, 2) * (length - 1) / length / length;
+    });
+    CHECK(snapped(values_of(x * 0 + var(x, 1, plait::keepdims)), expected, 1e-4) == expected);
+  }
+}
+
 TEST_CASE("the blocks that share a long row agree on its results") {
   std::vector<index> shapes{{3, 27'001}};
   if (is_device) shapes.insert(shapes.end(), {{64, 70'001}, {65, 425'984}});

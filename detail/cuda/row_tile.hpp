@@ -93,7 +93,7 @@ struct row_tile {
         values[k] = value_in(row + k * band < own_rows() ? row + k * band : row);
       PLAIT_UNROLL
       for (int k = 0; k < Batch; ++k) {
-        if (row + k * band < own_rows()) write(to, at(row + k * band, column), values[k]);
+        if (k == 0 || row + k * band < own_rows()) write(to, at(row + k * band, column), values[k]);
       }
     }
   }

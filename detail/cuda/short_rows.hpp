@@ -27,6 +27,24 @@ __device__ __forceinline__ row_results results_at(int offset, int row, int rows,
   return {shared_memory() + offset + row * result_bytes, rows * result_bytes};
 }
 
+/// The state of `count` cells, at least one. The shortest rows, of `OneRun`, cannot afford an outer loop.
+template <bool OneRun, class Reducer, class Cell>
+__device__ __forceinline__ auto accumulate_row(const Reducer& reducer, int count, const Cell& cell) {
+  if constexpr (OneRun) {
+    auto state = reducer.start();
+    int k = 0;
+    PLAIT_NO_UNROLL
+    do {
+      reducer.add(state, cell(k)[0], k);
+    } while (++k < count);
+    return state;
+  } else {
+    return accumulate<1, 1>(reducer, 0, count, 1, cell, [&](auto& run, int k, const auto& cells) {
+      add_cells(reducer, run, cells, k, 1);
+    })[0];
+  }
+}
+
 template <class Writer, class Reader, int Rank>
 struct short_rows_args {
   Writer destination;
@@ -50,21 +68,21 @@ __global__ void __launch_bounds__(tuning::short_threads)
   });
   __syncthreads();
 
-  tile.for_each_row([&](const auto& start, int row, int slot) {
-    visit_readers(args.source, [&](const auto& part) {
-      if constexpr (requires { part.reducer; }) {
-        if (part.is_repeat) return;
-        auto state = part.reducer.start();
-        int k = 0;
-        PLAIT_NO_UNROLL
-        do {
-          part.reducer.add(state, read_around<1>(part.input, along_row(start, k), place(row, slot + k))[0],
-                           k);
-        } while (++k < tile.length.divisor);
-        part.store(place(row, slot).results, state);
-      }
+  const auto find_results = [&](auto one_run) {
+    tile.for_each_row([&](const auto& start, int row, int slot) {
+      visit_readers(args.source, [&](const auto& part) {
+        if constexpr (requires { part.reducer; }) {
+          if (part.is_repeat) return;
+          const auto cell = [&](int k) {
+            return read_around<1>(part.input, along_row(start, k), place(row, slot + k));
+          };
+          part.store(place(row, slot).results,
+                     accumulate_row<decltype(one_run)::value>(part.reducer, tile.length.divisor, cell));
+        }
+      });
     });
-  });
+  };
+  tile.length.divisor <= run_length ? find_results(std::true_type{}) : find_results(std::false_type{});
   __syncthreads();
 
   tile.template store<1>(args.destination, [&](const auto& at, int row, int slot) {

@@ -63,13 +63,14 @@ PLAIT_INLINE void add_cells(const Reducer& reducer, packet<State, Width>& states
   for (int lane = 0; lane < Width; ++lane) reducer.add(states[lane], cells[lane], position + lane * step);
 }
 
+/// Runs this long are summed apart from the total, which keeps the rounding error from growing with their number.
+inline constexpr int run_length = 32;
+
 /// A state for each lane of the packets numbered `first`, `first + step`, ... before `last`. `Batch` calls of
 /// `load(number)` are in flight at a time, and `add(states, number, loaded)` takes each in.
-/// Short runs are summed apart from the total, which keeps the rounding error from growing with their number.
 template <int Width, int Batch, class Reducer, class I, class Load, class Add>
 PLAIT_INLINE auto accumulate(const Reducer& reducer, I first, I last, I step, const Load& load,
                              const Add& add) {
-  constexpr int run_length = 32;
   auto total = splat<Width>(reducer.start());
   PLAIT_NO_UNROLL
   while (first < last) {
