@@ -23,7 +23,7 @@ def microseconds(program, parts):
 
 workloads = []
 for name, parts, target in [("compile_add", 1, 1.3), ("compile_add_kron_stencil", 3, 2)]:
-    rounds = [(microseconds("plait.cu", parts), microseconds("thrust.cu", parts)) for _ in range(3)]
+    rounds = [(microseconds("plait.cu", parts), microseconds("thrust.cu", parts)) for _ in range(7)]
     plait, thrust = map(statistics.median, zip(*rounds))
     workloads.append(dict(name=name, right=True, plait_us=plait, baseline="Thrust", baseline_us=thrust, limit="",
                           limit_us=0, ratio=round(plait / thrust, 3), against="baseline", target=target))
