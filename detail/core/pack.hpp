@@ -4,6 +4,7 @@
 
 #include <plait/detail/core/config.hpp>
 
+#include <type_traits>
 #include <utility>
 
 namespace plait::detail {
@@ -85,6 +86,13 @@ PLAIT_INLINE const auto& nth(const Pack& items) {
   } else {
     return items.third.value;
   }
+}
+
+template <std::size_t K, class Pack>
+  requires(!std::is_const_v<Pack>)
+PLAIT_INLINE auto& nth(Pack& items) {
+  const auto& item = nth<K>(static_cast<const Pack&>(items));
+  return const_cast<std::remove_cvref_t<decltype(item)>&>(item);
 }
 
 }  // namespace plait::detail

@@ -142,6 +142,8 @@ PLAIT_INLINE cuda::std::complex<T> divide_complex(const cuda::std::complex<T>& z
 
 /// Integers truncate. Division by zero gives 0, and the lowest value over -1 wraps to itself.
 struct divide_fn {
+  static constexpr bool is_costly = true;
+
   template <class T>
   PLAIT_INLINE T operator()(const T& a, const T& b) const {
     if constexpr (std::integral<T>) {
@@ -178,6 +180,8 @@ struct remainder_fn {
 /// `F` on arguments that are first made T. 16-bit reals are computed in float and rounded once.
 template <class T, class F>
 struct promoted_fn {
+  static constexpr bool is_cheap = !requires { F::is_costly; };
+
   template <class... Args>
   PLAIT_INLINE auto operator()(const Args&... args) const {
     const auto result = F{}(convert<compute_t<T>>(convert<T>(args))...);

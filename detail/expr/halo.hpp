@@ -1,7 +1,7 @@
 // How far a stencil reaches, and what it finds beyond the array's edges.
 #pragma once
 
-#include <plait/detail/expr/node.hpp>
+#include <plait/detail/expr/shared_parts.hpp>
 
 namespace plait::detail {
 
@@ -114,8 +114,7 @@ struct extended_reader {
 /// and one kernel then serves all sizes.
 template <class Space, class Input, class T, int Rank>
 auto make_extended_reader(const Input& input, const halo_rules<T, Rank>& halo) {
-  using reader = decltype(make_reader<target<Space>>(input));
-  return extended_reader<reader, T, Rank>{make_reader<target<Space>>(input), halo};
+  return extended_reader<root_reader_of<Input, Space>, T, Rank>{make_root_reader<target<Space>>(input), halo};
 }
 
 /// `count` cells from `first` on, taken `times` times.

@@ -97,6 +97,8 @@ struct clamp_fn {
 
 template <class T>
 struct where_fn {
+  static constexpr bool is_cheap = true;
+
   template <class Condition, class A, class B>
   PLAIT_INLINE T operator()(const Condition& condition, const A& a, const B& b) const {
     return convert<bool>(condition) ? convert<T>(a) : convert<T>(b);

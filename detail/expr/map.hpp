@@ -26,12 +26,12 @@ PLAIT_INLINE void visit_readers([[maybe_unused]] const Reader& reader,
 }
 
 /// A read in two halves. The first only loads, so a thread can start several before it waits for any.
-template <int Width, class Reader, class Index>
-PLAIT_INLINE auto start_read(const Reader& reader, const Index& at) {
+template <int Width, class Reader, class Index, class... Context>
+PLAIT_INLINE auto start_read(const Reader& reader, const Index& at, const Context&... context) {
   if constexpr (requires { Reader::is_map; }) {
-    return reader.template start<Width>(at);
+    return reader.template start<Width>(at, context...);
   } else {
-    return reader.template read<Width>(at);
+    return read_with<Width>(reader, at, context...);
   }
 }
 
@@ -61,10 +61,11 @@ struct map_reader<F, std::integer_sequence<int, K...>, Readers...> {
     return apply<Width>(read_with<Width>(nth<K>(operands), at, context...)...);
   }
 
-  template <int Width, class Index>
-  PLAIT_INLINE auto start([[maybe_unused]] const Index& at) const {
-    return pack<decltype(start_read<Width>(nth<K>(operands), at))...>{
-        {start_read<Width>(nth<K>(operands), at)}...};
+  template <int Width, class Index, class... Context>
+  PLAIT_INLINE auto start([[maybe_unused]] const Index& at,
+                          [[maybe_unused]] const Context&... context) const {
+    return pack<decltype(start_read<Width>(nth<K>(operands), at, context...))...>{
+        {start_read<Width>(nth<K>(operands), at, context...)}...};
   }
 
   template <int Width, class Loaded>
@@ -118,9 +119,15 @@ auto make_map(const char* name, F f, const dims<Rank>& shape, Children... childr
 
 template <class T>
 struct constant_fn {
+  static constexpr bool is_cheap = true;
   T value;
   PLAIT_INLINE T operator()() const { return value; }
 };
+
+template <class F>
+inline constexpr bool needs_origin<map_op<F>> = !std::is_empty_v<F> || !std::is_trivially_copyable_v<F>;
+template <number T>
+inline constexpr bool needs_origin<map_op<constant_fn<T>>> = false;
 
 template <class T, int Rank = 0>
 auto make_constant(const T& value, const dims<Rank>& shape = {}) {
@@ -129,6 +136,7 @@ auto make_constant(const T& value, const dims<Rank>& shape = {}) {
 
 template <class To>
 struct convert_fn {
+  static constexpr bool is_cheap = true;
   template <class From>
   PLAIT_INLINE To operator()(const From& x) const {
     return convert<To>(x);
@@ -146,6 +154,7 @@ auto converted(Node source) {
 }
 
 struct zip_fn {
+  static constexpr bool is_cheap = true;
   template <class... Ts>
   PLAIT_INLINE cuda::std::tuple<Ts...> operator()(const Ts&... values) const {
     return from_fields<cuda::std::tuple<Ts...>>(values...);
@@ -165,11 +174,16 @@ auto make_zip(const char* operation, const First& first, const Rest&... rest) {
 
 template <int K>
 struct field_fn {
+  static constexpr bool is_cheap = true;
   template <class T>
   PLAIT_INLINE auto operator()(const T& value) const {
     return field<K>(value);
   }
 };
+
+/// A function that is not worth a branch to avoid calling twice. Nothing is known of a user's.
+template <class F>
+concept is_cheap_function = F::is_cheap;
 
 /// Field K of a leaf, a zip or any other expression.
 template <int K, class Node>

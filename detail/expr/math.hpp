@@ -156,6 +156,8 @@ PLAIT_INLINE T complex_function(const T& z) {
 
 template <class F>
 struct math_fn {
+  static constexpr bool is_costly = true;
+
   template <class T, class... Rest>
   PLAIT_INLINE auto operator()(const T& x, const Rest&... rest) const {
     if constexpr (complex_number<T>) {
@@ -314,6 +316,8 @@ PLAIT_INLINE T complex_pow(const T& base, const T& exponent) {
 }
 
 struct pow_fn {
+  static constexpr bool is_costly = true;
+
   template <class T>
   PLAIT_INLINE T operator()(T base, T exponent) const {
     if constexpr (std::integral<T>) {

@@ -10,6 +10,8 @@
 #include <plait/detail/core/pack.hpp>
 #include <plait/detail/expr/leaf.hpp>
 
+#include <atomic>
+
 namespace plait::detail {
 
 enum class node_role : std::uint8_t {
@@ -39,6 +41,28 @@ concept packet_writer = requires(const Writer& to, const Index& at, const packet
   to.template write<1>(at, values);
 };
 
+/// Which call made a node. Copies of it share that, and so are known to be equal where their functions cannot be
+/// compared. Each library may have a counter of its own.
+struct origin {
+  const void* counter;
+  std::uint64_t serial;
+
+  origin() {
+    static std::atomic<std::uint64_t> made;
+    counter = &made;
+    serial = made.fetch_add(1, std::memory_order_relaxed);
+  }
+  bool operator==(const origin&) const = default;
+};
+
+struct no_origin {
+  bool operator==(const no_origin& /*other*/) const { return false; }
+};
+
+/// Operations that can always be compared need none.
+template <class Op>
+inline constexpr bool needs_origin = !std::is_empty_v<Op>;
+
 template <class T, int Rank, class Op, class... Children>
 struct node {
   static_assert(operation<Op>, "plait: an operation has a role and a name");
@@ -53,6 +77,7 @@ struct node {
   Op op;
   dims<Rank> shape;
   pack<Children...> children;
+  std::conditional_t<needs_origin<Op>, origin, no_origin> made_by{};
 };
 
 template <class T, class Op, int Rank, class... Children>
@@ -108,10 +133,13 @@ template <class T, int Rank, class Op, class... Children, class Change, int NewR
 auto rebuild(const node<T, Rank, Op, Children...>& source, const dims<NewRank>& shape, const Change& change) {
   if constexpr (sizeof...(Children) == 2) {
     auto first = change(nth<0>(source.children));
-    return make_node<T>(source.op, shape, std::move(first), change(nth<1>(source.children)));
+    auto second = change(nth<1>(source.children));
+    return node<T, NewRank, Op, decltype(first), decltype(second)>{
+        source.op, shape, {{std::move(first)}, {std::move(second)}}, source.made_by};
   } else {
     return source.children.apply([&](const Children&... children) {
-      return node<T, NewRank, Op, decltype(change(children))...>{source.op, shape, {{change(children)}...}};
+      return node<T, NewRank, Op, decltype(change(children))...>{
+          source.op, shape, {{change(children)}...}, source.made_by};
     });
   }
 }

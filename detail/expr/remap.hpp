@@ -110,9 +110,11 @@ struct remap_reader {
   }
 };
 
-/// A map that could not be pushed any further down.
-template <int To, int From>
+/// A map that could not be pushed any further down. One that `Selects` is a slice of a staged node, for which the
+/// planner compiles ways to compute only a part. Every operand is broadcast, and those maps must not cost that.
+template <int To, int From, bool Selects = false>
 struct remap_op {
+  static constexpr bool selects = Selects;
   static constexpr node_role role = node_role::indexed;
   static constexpr const char* name = "remap";
   axis_map<To, From> map;
@@ -130,12 +132,18 @@ struct remap_op {
 
 template <class Node>
 inline constexpr bool is_remap = false;
-template <class T, int To, int From, class Child>
-inline constexpr bool is_remap<node<T, To, remap_op<To, From>, Child>> = true;
+template <class T, int To, int From, bool Selects, class Child>
+inline constexpr bool is_remap<node<T, To, remap_op<To, From, Selects>, Child>> = true;
+
+template <int To, int From, bool Selects>
+inline constexpr bool needs_origin<remap_op<To, From, Selects>> = false;
+
+template <class Node>
+concept is_selection = Node::op_type::selects;
 
 /// A leaf takes the map into its strides, an elementwise node hands it to its children, and two maps become one; so the
 /// usual result costs nothing to read.
-template <int To, int From>
+template <int To, int From, bool Selects>
 struct remapper {
   const axis_map<To, From>& map;
 
@@ -156,17 +164,18 @@ struct remapper {
       const auto& inner = source.op.map;
       axis_map<To, inner_rank> both{map.shape, displace(inner.start, inner.steps, map.start)};
       for (int k = 0; k < To; ++k) both.steps[k] = displace({}, inner.steps, map.steps[k]);
-      return remapper<To, inner_rank>{both}(nth<0>(source.children));
+      return remapper<To, inner_rank, Selects || is_selection<Node>>{both}(nth<0>(source.children));
     } else {
-      return make_node<value_of<Node>>(remap_op<To, From>{map}, map.shape, source);
+      return make_node<value_of<Node>>(remap_op < To, From, Selects && has_role < Node,
+                                       node_role::staged >> {map}, map.shape, source);
     }
   }
 };
 
 /// `source` seen through `map`.
-template <class Node, int To>
+template <bool Selects = false, class Node, int To>
 auto remap(const Node& source, const axis_map<To, Node::rank>& map) {
-  return remapper<To, Node::rank>{map}(source);
+  return remapper<To, Node::rank, Selects && has_staged<Node>>{map}(source);
 }
 
 template <class Node, int Rank>

@@ -12,6 +12,7 @@
 
 #include <plait/detail/backend/launch.hpp>
 #include <plait/detail/core/divider.hpp>
+#include <plait/detail/expr/shared_parts.hpp>
 #include <plait/detail/map/transpose_cuda.hpp>
 
 #include <thrust/iterator/counting_iterator.h>
@@ -101,7 +102,7 @@ void run_map(Space space, const Destination& destination, const Source& source) 
   const auto size = static_cast<Int>(product(destination.shape));
   const locate_packet<width, Int, rank> locate{unraveller<Int, rank>(destination.shape), size, missing};
   auto writer = make_reader<compiled_for>(destination);
-  auto reader = make_reader<compiled_for>(source);
+  auto reader = make_root_reader<compiled_for>(source);
   using evaluate = evaluate_packet<width, Int, rank, decltype(writer), decltype(reader)>;
   auto spans = thrust::make_transform_iterator(thrust::counting_iterator<Int>(0), locate);
   const Int count = ceil_div<Int>(size + missing, width);

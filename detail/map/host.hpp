@@ -4,6 +4,7 @@
 #include <plait/detail/backend/host_loops.hpp>
 #include <plait/detail/backend/tiles.hpp>
 #include <plait/detail/core/divider.hpp>
+#include <plait/detail/expr/shared_parts.hpp>
 #include <plait/detail/expr/transposed.hpp>
 
 namespace plait::detail {
@@ -28,7 +29,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Source& so
   const dims<rank> shape = destination.shape;
   const index_t size = product(shape);
   const auto writer = make_reader<target<host>>(destination);
-  const auto reader = make_reader<target<host>>(source);
+  const auto reader = make_root_reader<target<host>>(source);
 
   if constexpr (may_be_transposed<Source>) {
     if (const int axis = transposed_axis(leaves_of(source)); axis >= 0) {

@@ -9,50 +9,10 @@
 //           h h | o o h h                       h h o o | h h
 #pragma once
 
-#include <plait/detail/mpi/exchange.hpp>
-#include <plait/detail/mpi/slab.hpp>
+#include <plait/detail/mpi/strips.hpp>
 #include <plait/detail/stencil/iterate/stage.hpp>
 
 namespace plait::detail {
-
-/// Rows that a strip is needed for, and the rows of that. Under `wrap` those may lie beyond the grid.
-struct patch {
-  row_range rows;
-  row_range strip;
-};
-
-/// One for each cut, or one for all of a thin slab.
-inline std::vector<patch> patches_for(row_range own, index_t all_rows, index_t depth, bool wraps) {
-  std::vector<patch> patches;
-  const auto add = [&](index_t first, index_t last) {
-    row_range strip{first - depth, last + depth};
-    if (wraps && strip.size() >= all_rows) strip = {0, all_rows};
-    if (!wraps) strip = {greater_of<index_t>(strip.first, 0), lesser(strip.last, all_rows)};
-    patches.push_back({{first, last}, strip});
-  };
-  if (depth == 0 || own.size() == 0 || own.size() == all_rows) return patches;
-  if (own.size() <= 2 * depth) {
-    add(own.first, own.last);
-  } else {
-    if (wraps || own.first > 0) add(own.first, own.first + depth);
-    if (wraps || own.last < all_rows) add(own.last - depth, own.last);
-  }
-  return patches;
-}
-
-/// Calls `visit(owner, rows of the owner's slab, rows of the strip)` for the pieces of a strip.
-template <class Visit>
-void for_each_piece(const partition& split, row_range strip, const Visit& visit) {
-  const index_t all_rows = split.starts.back();
-  for (index_t done = 0; done < strip.size();) {
-    const index_t row = (strip.first + done + all_rows) % all_rows;
-    const int owner = split.owner_of(row);
-    const row_range held = split.rows_of(owner);
-    const index_t count = lesser(held.last - row, strip.size() - done);
-    visit(owner, row_range{row - held.first, row - held.first + count}, row_range{done, done + count});
-    done += count;
-  }
-}
 
 /// A user's rule on a range of rows, whose windows give their indices in the whole grid.
 template <class Rule>
@@ -84,7 +44,9 @@ auto on_rows(const Stencil& stencil, const Input& input, index_t first_row) {
     return shifted_rule<Rule>{rule, first_row, stencil.shape[0]};
   };
   const auto with = [&](auto rule) {
-    return make_stencil<value_of<Stencil>>(stencil.op.name, std::move(rule), halo, input);
+    auto local = make_stencil<value_of<Stencil>>(stencil.op.name, std::move(rule), halo, input);
+    local.made_by = stencil.made_by;
+    return local;
   };
   const auto& rule = stencil.op.rule;
   if constexpr (iterate_node<Stencil>) {
@@ -105,35 +67,14 @@ index_t row_radius(const Stencil& stencil) {
 template <class Executor, class Destination, class Epilogue, class Stencil, class Input>
 void exchange_and_apply(Executor& executor, const partition& split, const Destination& destination,
                         const Epilogue& epilogue, const Stencil& stencil, const Input& input, index_t steps) {
-  const int self = split.ranks->rank();
   const row_range own = split.own();
-  const auto patches_of = [&](int rank) {
-    return patches_for(split.rows_of(rank), stencil.shape[0], row_radius(stencil) * steps,
-                       stencil.op.halo.edges[0] == edge::wrap);
-  };
-  const auto within = [](row_range rows, index_t first) {
-    return row_range{rows.first - first, rows.last - first};
-  };
+  const index_t depth = row_radius(stencil) * steps;
+  const bool wraps = stencil.op.halo.edges[0] == edge::wrap;
   const auto copy_of = [&](const auto& cells) { return evaluate_to_temporary(executor, cells, "a halo"); };
 
   exchange<typename Executor::space> messages(*split.ranks, split.key);
-  const std::vector<patch> patches = patches_of(self);
-  std::vector<decltype(copy_of(input))> strips;
-  for (const patch& next : patches) {
-    const auto& strip = strips.emplace_back(
-        make_temporary<value_of<Input>>(executor, with_rows(input.shape, next.strip.size()), "a halo"));
-    for_each_piece(split, next.strip, [&](int owner, row_range from, row_range to) {
-      owner == self ? schedule(executor, rows_of(strip, to), rows_of(input, from))
-                    : messages.receive(rows_of(strip, to), owner);
-    });
-  }
-  for (int peer = 0; peer < split.ranks->size(); ++peer) {
-    for (const patch& next : peer == self ? std::vector<patch>() : patches_of(peer)) {
-      for_each_piece(split, next.strip, [&](int owner, row_range from, row_range /*to*/) {
-        if (owner == self) messages.send(copy_of(rows_of(input, from)), peer);
-      });
-    }
-  }
+  const std::vector<patch> patches = patches_for(own, stencil.shape[0], depth, wraps);
+  const auto strips = post_strips(executor, messages, split, depth, wraps, input);
   messages.start();
 
   if (own.size() > 0 && (patches.empty() || patches[0].rows.size() < own.size())) {

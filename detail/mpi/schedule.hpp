@@ -1,10 +1,10 @@
 // From a tree with slabs in it to ordinary assignments on each rank, and the messages between them.
 //
-// Whole reductions become constants. Of the stencils that are left, one is fused with the expression around it
-// and the others go to temporary slabs, as on one GPU. Every rank makes the same calls in the same order.
+// Whole reductions become constants. The stencils that are left share one exchange if they can. Otherwise one is fused
+// with the expression around it, and the others go to temporary slabs. Every rank makes the same calls in the same order.
 #pragma once
 
-#include <plait/detail/mpi/halo.hpp>
+#include <plait/detail/mpi/fused.hpp>
 #include <plait/detail/plan/transfer.hpp>
 #include <plait/detail/reduce/stage.hpp>
 
@@ -58,19 +58,30 @@ auto without_stencils(Executor& executor, const Node& source, const shared_parti
 template <class Executor, class Reduce, class Input>
 value_of<Reduce> reduce_over_slabs(Executor& executor, const Reduce& reduce, const Input& input) {
   const shared_partition split = split_of(input);
-  const auto rows = without_stencils(executor, input, split);
   const auto reducer = reducer_in<host>(reduce.op.reducer);
   using state = typename decltype(reducer)::state;
   using partial = partial_reducer<decltype(reduce.op.reducer)>;
   using bytes = vec<std::uint8_t, sizeof(state)>;
 
-  auto own = copy_bits<bytes>(reducer.start());
-  if (product(rows.shape) > 0) {
-    const partial part{reduce.op.reducer, product(with_rows(rows.shape, split->own().first))};
+  state mine = reducer.start();
+  const auto add = [&](row_range rows, const auto& cells) {
+    if (product(cells.shape) == 0) return;
+    const partial part{reduce.op.reducer, product(with_rows(cells.shape, rows.first))};
     const reduce_op<partial, Input::rank> op{reduce.op.name, part, reduce.op.axes};
-    copy_bytes(leaf<bytes, 0, host>{&own, {}, {}, {}},
-               evaluate_to_temporary(executor, make_node<bytes>(op, dims<0>{}, rows), ""));
+    bytes made{};
+    copy_bytes(leaf<bytes, 0, host>{&made, {}, {}, {}},
+               evaluate_to_temporary(executor, make_node<bytes>(op, dims<0>{}, cells), ""));
+    mine = reducer.merge(mine, copy_bits<state>(made));
+  };
+  if (fusable_stencils<Input> <= 0 || product(input.shape) == 0 || !row_halo(input).is_uniform()) {
+    add(split->own(), without_stencils(executor, input, split));
+  } else if constexpr (fusable_stencils<Input> > 0) {
+    fused_exchange halos(executor, *split, input);
+    const row_range inner = halos.inner_rows();
+    add(inner, rows_of<true>(halos.on_slab(input), within(inner, split->own().first)));
+    halos.for_each_patch(input, add);
   }
+  const auto own = copy_bits<bytes>(mine);
   state all = reducer.start();
   for (const bytes& next : split->ranks->from_each(reduce.op.name, split->key, own))
     all = reducer.merge(all, copy_bits<state>(next));
@@ -113,6 +124,15 @@ void schedule(Executor& executor, const Destination& destination, const Source& 
     if constexpr (!has_staged<std::remove_const_t<decltype(tree)>>) {
       schedule(executor, to, own_rows(tree, split->own()));
     } else if (product(destination.shape) > 0) {
+      if constexpr (fusable_stencils<std::remove_const_t<decltype(tree)>> > 1) {
+        if (row_halo(tree).is_uniform()) {
+          fused_exchange halos(executor, *split, tree);
+          if (halos.inner_rows().size() > 0) schedule(executor, to, halos.on_slab(tree));
+          return halos.for_each_patch(tree, [&](row_range rows, const auto& values) {
+            schedule(executor, rows_of(to, within(rows, split->own().first)), values);
+          });
+        }
+      }
       const auto& stencil = cut_site(tree);
       const auto epilogue = without_stencils(executor, epilogue_of(tree), split);
       apply_over_slabs(executor, *split, to, epilogue, stencil,

@@ -86,10 +86,10 @@ dims<Rank> with_rows(dims<Rank> shape, index_t rows) {
   return shape;
 }
 
-template <class Node>
+template <bool Selects = false, class Node>
 auto rows_of(const Node& source, row_range rows) {
-  return remap(source,
-               box_map(with_rows(dims<Node::rank>{}, rows.first), with_rows(source.shape, rows.size())));
+  return remap<Selects>(
+      source, box_map(with_rows(dims<Node::rank>{}, rows.first), with_rows(source.shape, rows.size())));
 }
 
 /// This rank's rows of a tree that is elementwise down to its slabs, as an ordinary tree.

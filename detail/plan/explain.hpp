@@ -2,8 +2,7 @@
 #pragma once
 
 #include <plait/detail/expr/overlap.hpp>
-#include <plait/detail/expr/placeholder.hpp>
-#include <plait/detail/plan/memo.hpp>
+#include <plait/detail/plan/notation.hpp>
 #include <plait/detail/plan/traffic.hpp>
 
 #include <ostream>
@@ -15,7 +14,7 @@ template <class Space>
 struct explainer;
 }
 
-/// What an assignment would do. Printing it lists each temporary and each kernel, in order.
+/// What an assignment would do. Printing it names the arrays, and then lists each temporary and each kernel in order.
 class plan {
  public:
   [[nodiscard]] std::int64_t kernels() const { return kernels_; }
@@ -27,6 +26,7 @@ class plan {
   [[nodiscard]] std::int64_t bytes_moved() const { return bytes_moved_; }
 
   friend std::ostream& operator<<(std::ostream& out, const plan& p) {
+    out << p.arrays_;
     for (const auto& [text, first, last] : p.steps_) {
       if (first > 0)
         out << (first == last ? detail::join("kernel ", first)
@@ -57,60 +57,42 @@ class plan {
   std::int64_t kernels_ = 0;
   std::int64_t temporary_bytes_ = 0;
   std::int64_t bytes_moved_ = 0;
+  std::string arrays_;
   std::vector<step> steps_;
 };
 
 namespace detail {
 
-template <class T>
-std::string element_name() {
-  if constexpr (number<T>) {
-    return type_name<T>();
-  } else {
-    return "state";
-  }
-}
-
-/// The tree as nested calls. Changes of index cost no work of their own and are left out.
-template <class Node>
-std::string describe(const Node& source, const std::string& in_placeholder = {}) {
-  if constexpr (is_leaf<Node>) {
-    return join(element_name<value_of<Node>>(), source.shape);
-  } else if constexpr (is_placeholder<Node>) {
-    return in_placeholder;
-  } else if constexpr (is_remap<Node>) {
-    return describe(nth<0>(source.children));
-  } else {
-    std::string arguments;
-    source.children.apply([&](const auto&... child) {
-      ((arguments += join(arguments.empty() ? "" : ", ", describe(child, in_placeholder))), ...);
-    });
-    return arguments.empty() ? source.op.name : join(source.op.name, "(", arguments, ")");
-  }
-}
-
-template <class Epilogue, class Staged>
-  requires has_role<Staged, node_role::staged>
-std::string describe(const Epilogue& epilogue, const Staged& staged) {
-  return describe(epilogue, describe(staged));
-}
-
 template <class Space>
 struct explainer {
   using space = Space;
   static constexpr bool runs = false;
-  memo computed;
   plan notes;
+  notation names;
+
+  /// Memory that is only imagined, at addresses that no array can have.
+  template <class T, int Rank>
+  leaf<T, Rank, Space> imagined(const dims<Rank>& shape) {
+    check_shape("explain", shape, sizeof(T));
+    const index_t bytes = product(shape) * index_t{sizeof(T)};
+    const bool has_room = bytes > 0 && bytes < -unused_ / 2;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    T* const data =
+        has_room ? reinterpret_cast<T*>(std::exchange(unused_, unused_ + round_up<index_t>(bytes, 256)))
+                 : nullptr;
+    return {data, shape, row_major_strides(shape), {}};
+  }
 
   template <class T, int Rank>
   leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* reason) {
-    check_shape("explain", shape, sizeof(T));
+    const auto made = imagined<T>(shape);
     const index_t bytes = product(shape) * index_t{sizeof(T)};
     notes.temporary_bytes_ = saturating_add(notes.temporary_bytes_, bytes);
-    if (bytes > 0)
-      notes.steps_.push_back(
-          {join("temporary: ", element_name<T>(), shape, ", ", bytes, " bytes, for ", reason)});
-    return {nullptr, shape, row_major_strides(shape), {}};
+    if (bytes > 0) {
+      notes.steps_.push_back({join("temporary ", names.add_temporary(region(made)), ": ", element_name<T>(),
+                                   shape, ", ", bytes, " bytes, for ", reason)});
+    }
+    return made;
   }
 
   template <class Destination, class... Sources>
@@ -119,13 +101,34 @@ struct explainer {
   }
 
   template <class Run, class Destination, class... Sources>
-  void step(std::string_view how, const Run& /*run*/, const Destination& destination,
-            const Sources&... sources) {
-    const index_t bytes =
-        saturating_add(distinct_bytes(leaves_of(destination)), distinct_bytes(leaves_of(sources...)));
+  void step(std::string_view how, const Run& run, const Destination& destination, const Sources&... sources) {
+    const auto text = [&](notation& name) {
+      const std::string value = name(sources...);
+      return join(name(destination), " = ", value, how.empty() ? "" : ", ", how);
+    };
+    queue(text, run, leaves_of(destination), leaves_of(sources...));
+  }
+
+  template <class Text, class Run>
+  void queue(const Text& text, const Run& /*run*/, regions written, regions read, index_t bytes = -1) {
+    if (bytes < 0) bytes = saturating_add(distinct_bytes(written), distinct_bytes(read));
     notes.bytes_moved_ = saturating_add(notes.bytes_moved_, bytes);
-    notes.add_kernel(join(describe(destination), " = ", describe(sources...), ", ", how,
-                          how.empty() ? "" : ", ", bytes, " bytes moved"));
+    notes.add_kernel(join(text(names), ", ", bytes, " bytes moved"));
+    notes.arrays_ = names.legend();
+  }
+
+ private:
+  index_t unused_ = -(index_t{1} << 62);
+};
+
+/// Stands in for an executor to give `explain` a destination that is no temporary.
+template <class Space>
+struct new_memory {
+  explainer<Space>& executor;
+
+  template <class T, int Rank>
+  leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* /*reason*/) {
+    return executor.template imagined<T>(shape);
   }
 };
 

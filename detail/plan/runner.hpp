@@ -5,10 +5,10 @@
 //   step(how, run, destination, sources...)    one kernel, which `run(space)` queues. It computes an
 //                                              (expression), or an (epilogue, staged node)
 //   kernel(destination, sources...)            a step whose kernel needs to be told no more than that
+//   queue(text, run, written, read[, bytes])   a step that describes itself, as `text(name)`; `name(tree)` is that of a tree
 #pragma once
 
 #include <plait/detail/map/host.hpp>
-#include <plait/detail/plan/memo.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/map/cuda.hpp>
@@ -26,7 +26,6 @@ template <class Space>
 struct runner {
   using space = Space;
   static constexpr bool runs = true;
-  memo computed;
 
   template <class T, int Rank>
   leaf<T, Rank, Space> temporary(const dims<Rank>& shape, const char* /*reason*/) {
@@ -41,12 +40,17 @@ struct runner {
   template <class Run, class Destination, class... Sources>
   void step(std::string_view /*how*/, const Run& run, const Destination& destination,
             const Sources&... sources) {
+    queue(nullptr, run, leaves_of(destination), leaves_of(sources...));
+  }
+
+  template <class Text, class Run>
+  void queue(const Text& /*text*/, const Run& run, regions written, regions read, index_t /*bytes*/ = 0) {
 #ifndef __CUDACC__
     static_assert(!std::same_as<Space, device>,
                   "plait: device expressions are evaluated in files that nvcc compiles");
 #endif
-    order_leaves(leaves_of(sources...), access::read);
-    order_leaves(leaves_of(destination), access::write);
+    order_leaves(read, access::read);
+    order_leaves(written, access::write);
     run(Space{});
   }
 };

@@ -99,14 +99,14 @@ void transfer(const Destination& destination, const Source& source) {
   }
 }
 
-/// One value of `source`, on the host.
-template <class Space, class Source>
+/// One value of `source`, on the host. It `Selects` unless that is the only one.
+template <class Space, bool Selects, class Source>
 value_of<Source> fetch(const Source& source, const dims<Source::rank>& at) {
   using T = value_of<Source>;
   static_assert(number<T>,
                 "plait: only an expression of numbers can be read; assign a zip to tie(...) first");
   memory<Space>::check_transfer();
-  const auto cell = remap(source, axis_map<0, Source::rank>{{}, at, {}});
+  const auto cell = remap<Selects>(source, axis_map<0, Source::rank>{{}, at, {}});
   T value{};
   const leaf<T, 0, host> result{&value, {}, {}, {}};
   if constexpr (is_leaf<Source>) {

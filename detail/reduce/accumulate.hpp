@@ -5,44 +5,87 @@
 
 namespace plait::detail {
 
-template <class Reducer, class State, int Width>
-PLAIT_INLINE State merge_lanes(const Reducer& reducer, packet<State, Width> states) {
+/// Merges the lanes that belong to one of `Outputs`, which are 1 or all of them.
+template <int Outputs = 1, class Merge, class State, int Width>
+PLAIT_INLINE State merge_lanes(const Merge& merge, packet<State, Width> states, int output = 0) {
   PLAIT_UNROLL
-  for (int half = Width / 2; half > 0; half /= 2) {
+  for (int half = Width / 2; half >= Outputs; half /= 2) {
     PLAIT_UNROLL
-    for (int lane = 0; lane < half; ++lane) states[lane] = reducer.merge(states[lane], states[lane + half]);
+    for (int lane = 0; lane < half; ++lane) states[lane] = merge(states[lane], states[lane + half]);
   }
-  return states[0];
+  return states[output];
 }
+
+template <class Reducer>
+concept wants_position = Reducer::needs_position;
 
 /// While a thread takes in a run of packets, it keeps a state for each lane, or the reducer's own
 /// `run<Width, Outputs>`. Its lanes belong to one output or each to its own, and it has
 ///   add(cells)    a cell for each lane
-///   rescale()     whether it has emptied itself, and wants the same cells again
+///   rescale()     whether it wants the same cells again
+///   clear()       forgets its cells, for that
 ///   [output]      that output's state
 template <class Reducer>
 concept reduces_in_runs = Reducer::in_runs;
 
+/// A reducer that is made of others. Its run is made from it, and is given the cells' positions.
+template <class Reducer>
+concept has_members = reduces_in_runs<Reducer> && Reducer::members > 0;
+
+template <int Width, int Outputs, class Reducer>
+PLAIT_INLINE auto start_run([[maybe_unused]] const Reducer& reducer) {
+  if constexpr (has_members<Reducer>) {
+    return typename Reducer::template run<Width, Outputs>(reducer);
+  } else if constexpr (reduces_in_runs<Reducer>) {
+    return typename Reducer::template run<Width, Outputs>{};
+  } else {
+    return splat<Width>(reducer.start());
+  }
+}
+
+template <class Reducer, class Run>
+PLAIT_INLINE bool wants_again(const Reducer& /*reducer*/, [[maybe_unused]] Run& run) {
+  if constexpr (reduces_in_runs<Reducer>) {
+    return run.rescale();
+  } else {
+    return false;
+  }
+}
+
+template <class Reducer, class Run>
+PLAIT_INLINE void clear_run([[maybe_unused]] const Reducer& reducer, Run& run) {
+  if constexpr (reduces_in_runs<Reducer>) {
+    run.clear();
+  } else {
+    PLAIT_UNROLL
+    for (auto& state : run) state = reducer.start();
+  }
+}
+
+template <int Outputs, class Reducer, class Run>
+PLAIT_INLINE auto state_of([[maybe_unused]] const Reducer& reducer, const Run& run, int output) {
+  if constexpr (reduces_in_runs<Reducer>) {
+    return run[output];
+  } else {
+    return merge_lanes<Outputs>([&](const auto& a, const auto& b) { return reducer.merge(a, b); }, run,
+                                output);
+  }
+}
+
 /// The run that `fill(run)` adds its cells to.
 template <int Width, int Outputs = Width, class Reducer, class Fill>
-PLAIT_INLINE auto reduce_run([[maybe_unused]] const Reducer& reducer, const Fill& fill) {
-  if constexpr (reduces_in_runs<Reducer>) {
-    typename Reducer::template run<Width, Outputs> run;
-    PLAIT_NO_UNROLL
-    do {
+PLAIT_INLINE auto reduce_run(const Reducer& reducer, const Fill& fill) {
+  auto run = start_run<Width, Outputs>(reducer);
+  PLAIT_NO_UNROLL
+  for (;; clear_run(reducer, run)) {
 #ifdef __CUDA_ARCH__
-      fill(run);
+    fill(run);
 #else
-      auto in_registers = run;  // g++ keeps the original in memory, where each addition waits for a store
-      fill(in_registers);
-      run = in_registers;
+    auto in_registers = run;  // g++ keeps the original in memory, where each addition waits for a store
+    fill(in_registers);
+    run = in_registers;
 #endif
-    } while (run.rescale());
-    return run;
-  } else {
-    auto states = splat<Width>(reducer.start());
-    fill(states);
-    return states;
+    if (!wants_again(reducer, run)) return run;
   }
 }
 
@@ -50,7 +93,9 @@ PLAIT_INLINE auto reduce_run([[maybe_unused]] const Reducer& reducer, const Fill
 template <class Reducer, class Run, class T, int Width>
 PLAIT_INLINE void add_cells([[maybe_unused]] const Reducer& reducer, Run& run, const packet<T, Width>& cells,
                             [[maybe_unused]] index_t position, [[maybe_unused]] index_t step) {
-  if constexpr (reduces_in_runs<Reducer>) {
+  if constexpr (has_members<Reducer>) {
+    run.add(cells, position, step);
+  } else if constexpr (reduces_in_runs<Reducer>) {
     run.add(cells);
   } else {
     PLAIT_UNROLL
@@ -93,7 +138,7 @@ PLAIT_INLINE auto accumulate(const Reducer& reducer, Int first, Int last, Int st
   if constexpr (lanes == Outputs) {
     return total;
   } else {
-    return splat<1>(merge_lanes(reducer, total));
+    return splat<1>(state_of<1>(reducer, total, 0));
   }
 }
 

@@ -35,12 +35,21 @@ __device__ __forceinline__ State merge_team(const Reducer& reducer, State state,
   return state;
 }
 
+/// The same in a pipeline. A team of more than a warp takes its block's shared memory.
+template <gpu_space Space, class Reducer, class State>
+__device__ __forceinline__ State merge_block(Space /*space*/, const Reducer& reducer, const State& state,
+                                             int threads) {
+  if (threads > tuning::warp_size) __syncthreads();
+  return merge_team(reducer, state, threads, reinterpret_cast<State*>(shared_memory()));
+}
+
 /// A register that is spilled costs more here than a block less on a multiprocessor. A reducer that works in runs does
 /// not touch its states in the inner loop, and can afford to spill a few of 32 bits.
 template <class Worker>
 PLAIT_FN constexpr int resident_blocks() {
   if (!reduces_in_runs<typename Worker::reducer_type>)
     return Worker::state_bytes <= packet_bytes ? tuning::reduce_resident : tuning::reduce_resident / 2;
+  if (has_members<typename Worker::reducer_type>) return tuning::reduce_resident / 2;
   const bool is_light = Worker::state_bytes <= (alignof(typename Worker::state) <= 4 ? 2 : 1) * packet_bytes;
   return tuning::reduce_resident - (is_light ? 0 : 1);
 }

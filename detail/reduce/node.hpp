@@ -14,6 +14,10 @@ struct reduce_op {
   const char* name;
   Reducer reducer;
   vec<int, Count> axes;  // in ascending order
+
+  [[nodiscard]] std::string options() const {
+    return Count == 1 ? join("axis ", axes[0]) : join("axes ", axes);
+  }
 };
 
 template <class Reducer, int Count>

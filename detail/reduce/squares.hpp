@@ -3,6 +3,7 @@
 // again, with the cells scaled by a power of two.
 #pragma once
 
+#include <plait/detail/reduce/accumulate.hpp>
 #include <plait/detail/reduce/reducers.hpp>
 
 namespace plait::detail {
@@ -28,13 +29,8 @@ inline constexpr T most_squares = by_precision<T>(0x1p80, 0x1p900);
 
 /// The sum of the lanes that belong to one of `Outputs`: that lane, or all of them.
 template <int Outputs, class T, int Width>
-PLAIT_INLINE T total_for(int output, packet<T, Width> lanes) {
-  PLAIT_UNROLL
-  for (int half = Width / 2; half >= Outputs; half /= 2) {
-    PLAIT_UNROLL
-    for (int lane = 0; lane < half; ++lane) lanes[lane] += lanes[lane + half];
-  }
-  return lanes[output];
+PLAIT_INLINE T total_for(int output, const packet<T, Width>& lanes) {
+  return merge_lanes<Outputs>([](const T& a, const T& b) { return a + b; }, lanes, output);
 }
 
 /// Blue's Euclidean norm (1978). Its small and large accumulators share a number, since the large outweighs the small.
@@ -85,9 +81,10 @@ struct norm_reducer {
         scales[lane % Outputs] = is_small ? step : 1 / step;
         again = true;
       }
-      if (again) squares = {};
       return again;
     }
+
+    PLAIT_INLINE void clear() { squares = {}; }
 
     PLAIT_INLINE state operator[](int k) const {
       const real total = total_for<Outputs>(k, squares);
@@ -189,9 +186,10 @@ struct variance_reducer {
         scales[k] = shrink;
         again = true;
       }
-      if (again) *this = {.scales = scales};
       return again;
     }
+
+    PLAIT_INLINE void clear() { *this = {.scales = scales}; }
 
     PLAIT_INLINE state operator[](int k) const {
       return {pivots[k], total_for<Outputs>(k, sums), total_for<Outputs>(k, squares), count, scales[k]};

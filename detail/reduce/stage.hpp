@@ -3,7 +3,10 @@
 
 #include <plait/detail/plan/assign.hpp>
 #include <plait/detail/reduce/host.hpp>
+#include <plait/detail/reduce/joint.hpp>
 #include <plait/detail/reduce/layout.hpp>
+#include <plait/detail/reduce/reader.hpp>
+#include <plait/detail/reduce/tile_sink.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/reduce/cuda.hpp>
@@ -11,15 +14,18 @@
 
 namespace plait::detail {
 
-/// A reduction that occurs several times in an expression is computed once.
-template <class Executor, reduce_node Reduce>
-auto without_stages(Executor& executor, const Reduce& source) {
-  using entry = std::pair<Reduce, leaf<value_of<Reduce>, Reduce::rank, typename Executor::space>>;
-  const auto is_same = [&](const entry& known) { return same_values(known.first, source); };
-  if (const entry* known = executor.computed.template find<entry>(is_same)) return known->second;
-  auto result = evaluate_to_temporary(executor, source, "a reduction that is needed before the rest");
-  executor.computed.add(entry{source, result});
-  return result;
+template <reduce_node Reduce>
+auto narrowed(const Reduce& reduce, lattice<Reduce::rank>& cells) {
+  constexpr int rank = input_of<Reduce>::rank;
+  auto needed = lattice<rank>::whole(nth<0>(reduce.children).shape);
+  const auto others = other_axes<rank>(reduce.op.axes);
+  for (int k = 0; k < rank - Reduce::op_type::reduced; ++k) {
+    const int own = Reduce::rank == rank ? others[k] : k;
+    needed.first[others[k]] = cells.first[own];
+    needed.step[others[k]] = cells.step[own];
+    needed.count[others[k]] = cells.count[own];
+  }
+  return rebuild(reduce, cells.count, [&](const auto& input) { return remap<true>(input, needed.as_map()); });
 }
 
 /// The input's axes in two groups, each in memory's order and merged.
@@ -67,19 +73,19 @@ struct reduce_axes {
 };
 
 /// Merges the states that the chunks left, and stores the results.
-template <class Executor, class Job, class States, class Shown>
-void finish_reduction(Executor& executor, const Job& first, const States& states, const Shown& shown) {
-  const index_t chunks = first.layout.chunks;
-  auto layout =
-      lay_out_reduction(typename Executor::space{}, false, row_slots(first.destination.shape, 1), chunks, 0);
+template <class Executor, class Destination, class Epilogue, class States, class Reduce>
+void finish_reduction(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                      const States& states, const Reduce& reduce) {
+  using space = typename Executor::space;
+  const index_t chunks = states.shape.back();
+  auto layout = lay_out_reduction(space{}, false, row_slots(destination.shape, 1), chunks, 0);
   layout.chunks = 1;
-  using reducer = merging_reducer<decltype(first.reducer)>;
-  const reduction<1, reducer, States, decltype(first.destination), decltype(first.epilogue)> job{
-      {first.reducer}, states, first.destination, first.epilogue, {chunks}, {}, layout, nullptr};
-  const auto merged = make_node<value_of<Shown>>(shown.op, shown.shape, states);
+  using reducer = merging_reducer<decltype(reducer_in<space>(reduce.op.reducer))>;
+  const reduction<1, reducer, States, Destination, Epilogue> job{
+      {reducer_in<space>(reduce.op.reducer)}, states, destination, epilogue, {chunks}, {}, layout, nullptr};
   executor.step(
-      "", [&](auto space) { run_reduction(space, job, std::false_type{}); }, job.destination, job.epilogue,
-      merged);
+      "", [&](auto where) { run_reduction(where, job, std::false_type{}); }, destination, epilogue,
+      make_node<value_of<Reduce>>(reduce.op, reduce.shape, states));
 }
 
 template <class Executor, class Destination, class Epilogue, reduce_node Reduce>
@@ -91,7 +97,7 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   using state = typename reducer::state;
   constexpr int rank = input_of<Reduce>::rank;
   constexpr int count = Reduce::op_type::reduced;
-  constexpr int width = reduce_width<space, input_of<Reduce>, state>;
+  constexpr int width = reduce_width<space, input_of<Reduce>, reducer>;
   const auto& input = nth<0>(plain.children);
 
   axis_map<rank, Reduce::rank> spread{input.shape};
@@ -101,8 +107,8 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   for (const int axis : plain.op.axes) spread.shape[axis] = 1;
   const auto wide_destination = remap(destination, spread);
   const auto wide_epilogue = remap(epilogue, spread);
-  const reduce_axes<rank, count> axes(
-      plain.op.axes, requires { reducer::needs_position; }, input, wide_destination, wide_epilogue);
+  const reduce_axes<rank, count> axes(plain.op.axes, wants_position<reducer>, input, wide_destination,
+                                      wide_epilogue);
 
   const bool down = axes.down_columns(greater_of(width, tuning::reduce_least_row));
   const index_t cells = product(axes.reduced.shape);
@@ -127,18 +133,46 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   const char* const how = down ? "down columns" : "along rows";
   if (!is_split) return executor.step(how, run, destination, epilogue, plain);
   executor.step(how, run, states, placeholder_for(plain), plain);
-  finish_reduction(executor, job, states, plain);
+  finish_reduction(executor, to, around, states, plain);
 }
 
 template <class Executor, class Destination, class Epilogue, reduce_node Reduce>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Reduce& reduce) {
-  const auto plain = with_plain_operands(executor, reduce);
   // A single result is written only after all its cells have been read.
   const bool clash =
-      conflicts(destination, epilogue) || (product(destination.shape) > 1 && reads_from(destination, plain));
+      conflicts(destination, epilogue) || (product(destination.shape) > 1 && reads_from(destination, reduce));
   write_apart_if(clash, executor, destination,
-                 [&](const auto& to) { reduce_directly(executor, to, epilogue, plain); });
+                 [&](const auto& to) { reduce_directly(executor, to, epilogue, reduce); });
+}
+
+/// A reduction takes its input from a pipeline if there can be one, and otherwise computes what it can as it reads.
+template <class Executor, class Destination, class Epilogue, reduce_node Reduce>
+void schedule_lowered(planner<Executor>& plan, stage_numbers kernel, const Destination& destination,
+                      const Epilogue& epilogue, const Reduce& reduce) {
+  using input_type = input_of<Reduce>;
+  const input_type& input = nth<0>(reduce.children);
+  const auto from = [&](const auto& plain) {
+    schedule_staged(plan.executor, destination, epilogue,
+                    make_node<value_of<Reduce>>(reduce.op, reduce.shape, plain));
+  };
+  if constexpr (tiled_stages<input_type> > 0) {
+    tile_sink<Executor, Reduce> sink{plan.executor, reduce};
+    feed_from_tiles(plan, kernel, input, sink, from);
+    if (product(sink.states.shape) == 0) return;
+    constexpr int kept = decltype(sink)::kept;
+    axis_map<kept, Reduce::rank> only{};
+    if constexpr (kept > 0) only.walk(0, Reduce::rank > 1 ? 1 - reduce.op.axes[0] : 0, product(reduce.shape));
+    write_apart_if(conflicts(destination, epilogue), plan.executor, destination, [&](const auto& to) {
+      finish_reduction(plan.executor, remap(to, only), remap(epilogue, only), sink.states, reduce);
+    });
+  } else {
+    if constexpr (can_inline<input_type, inlining::in_kernels>) {
+      if (plan.template should_inline<inlining::in_kernels>(input, kernel))
+        return from(plan.template inlined<inlining::in_kernels>(input));
+    }
+    from(plan.bound(input));
+  }
 }
 
 }  // namespace plait::detail

@@ -32,6 +32,10 @@ inline constexpr index_t reduce_wide_blocks = 12 * 132;
 /// The sets of short rows that a block takes. With one, blocks would end faster than they can be started.
 inline constexpr int reduce_rounds = 4;
 
+/// The reductions that share a pass, and how many of them may have one type. More would spill their states.
+inline constexpr int joint_members = 6;
+inline constexpr int joint_repeats = 3;
+
 /// A block of a row program keeps up to this much of a row. What shared memory cannot hold is read again from L2.
 inline constexpr index_t row_bytes = 208 * 1024;
 inline constexpr int row_thread_bytes = 128;

@@ -4,6 +4,7 @@
 #include <plait/detail/backend/slots.hpp>
 #include <plait/detail/expr/placeholder.hpp>
 #include <plait/detail/expr/region.hpp>
+#include <plait/detail/expr/shared_parts.hpp>
 #include <plait/detail/reduce/accumulate.hpp>
 #include <plait/detail/reduce/node.hpp>
 
@@ -11,11 +12,26 @@
 
 namespace plait::detail {
 
+/// Stands for what a reducer keeps for each lane. The members of a joint one are each about as light as `var`, or less.
+template <class Reducer>
+using lane_state = std::conditional_t<has_members<Reducer>, vec<std::byte, 20>, typename Reducer::state>;
+
 /// A packet's lanes each have a state, so large states mean narrow packets.
-template <class Space, class Input, class State>
+template <class State>
+inline constexpr int host_lanes = static_cast<int>(
+    std::bit_floor(static_cast<unsigned>(greater_of<int>(80 / greater_of<int>(sizeof(State), 4), 1))));
+
+template <class Space, class Input, class Reducer, class State = lane_state<Reducer>>
 inline constexpr int reduce_width = static_cast<int>(std::bit_floor(static_cast<unsigned>(
-    gpu_space<Space> ? lesser(packet_bytes / widest_leaf<Input>, lesser<int>(80 / sizeof(State), 8))
-                     : greater_of<int>(80 / greater_of<int>(sizeof(State), 4), 1))));
+    gpu_space<Space> ? lesser(packet_bytes / widest_leaf<Input>, std::clamp<int>(80 / sizeof(State), 1, 8))
+                     : host_lanes<State>)));
+
+/// Whether a tree has a stage's reader in it, which keeps enough loads in flight by itself.
+template <class Node>
+inline constexpr bool computes_stages = false;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr bool computes_stages<node<T, Rank, Op, Children...>> =
+    requires { Op::is_stage_reader; } || (computes_stages<Children> || ...);
 
 /// How the work is shared out. It depends on the shapes alone, so results are repeatable.
 struct reduce_layout {
@@ -81,7 +97,7 @@ struct reduce_worker {
       sizeof(state) * (reduces_in_runs<reducer_type> && !DownColumns ? 1 : width);
 
   reducer_type reducer;
-  reader_of<decltype(Job::input), Space> input;
+  root_reader_of<decltype(Job::input), Space> input;
   reader_of<decltype(Job::destination), Space> destination;
   reader_of<decltype(Job::epilogue), Space> epilogue;
   packet_walk<reduced> packets;
@@ -94,7 +110,7 @@ struct reduce_worker {
 
   explicit reduce_worker(const Job& job)
       : reducer(job.reducer),
-        input(make_reader<target<Space>>(job.input)),
+        input(make_root_reader<target<Space>>(job.input)),
         destination(make_reader<target<Space>>(job.destination)),
         epilogue(make_reader<target<Space>>(job.epilogue)),
         packets(job.extents, 0, job.extents.back() / (DownColumns ? 1 : width), job.layout),
@@ -114,8 +130,10 @@ struct reduce_worker {
                           : Width == 1                  ? 2 * Batch
                           : Width > 4                   ? Batch / 2
                                                         : Batch;
-    constexpr int batch =
-        Batch == 1 ? 1 : greater_of(loads / greater_of(leaf_count<decltype(Job::input)>, 1), 1);
+    constexpr int in_flight = loads * (has_members<reducer_type> ? 2 : 1);  // with half as many threads
+    constexpr int batch = Batch == 1 || computes_stages<decltype(Job::input)>
+                              ? 1
+                              : greater_of(in_flight / greater_of(leaf_count<decltype(Job::input)>, 1), 1);
     const index_t first = chunk * walk.per_chunk;
     return accumulate<Width, Outputs, batch>(
         reducer, first + member, lesser(first + walk.per_chunk, walk.total), index_t{team},

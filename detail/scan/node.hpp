@@ -1,7 +1,7 @@
 // The node of a scan.
 #pragma once
 
-#include <plait/detail/expr/node.hpp>
+#include <plait/detail/expr/same_values.hpp>
 
 namespace plait::detail {
 
@@ -11,7 +11,14 @@ struct scan_op {
   const char* name;
   F f;
   int scanned;  // the axis
+
+  [[nodiscard]] std::string options() const { return join("axis ", scanned); }
 };
+
+template <class F>
+bool same_object(const scan_op<F>& a, const scan_op<F>& b) {
+  return a.scanned == b.scanned && same_object(a.f, b.f);
+}
 
 template <class Node>
 concept scan_node = requires { Node::op_type::scanned; };

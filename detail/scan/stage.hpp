@@ -105,11 +105,18 @@ void scan_directly(Executor& executor, const Destination& destination, const Epi
   }
 }
 
+/// A line is needed from its start.
+template <scan_node Scan>
+auto narrowed(const Scan& scan, lattice<Scan::rank>& cells) {
+  cells.widen(scan.op.scanned, 0, cells.last(scan.op.scanned) + 1);
+  return rebuild(scan, cells.count, [&](const auto& input) { return remap<true>(input, cells.as_map()); });
+}
+
 /// Each cell is read by the thread that then writes it, so `x = cumsum(x)` runs in place.
 template <class Executor, class Destination, class Epilogue, scan_node Scan>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Scan& scan) {
-  const auto input = without_stages(executor, nth<0>(scan.children));
+  const auto& input = nth<0>(scan.children);
   write_apart_if(conflicts(destination, epilogue, input), executor, destination,
                  [&](const auto& to) { scan_directly(executor, to, epilogue, input, scan.op); });
 }

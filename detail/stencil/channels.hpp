@@ -4,8 +4,8 @@
 // does not reach along that axis, it is moved to the front, and the channels become planes with a stride.
 #pragma once
 
-#include <plait/detail/plan/schedule.hpp>
-#include <plait/detail/stencil/node.hpp>
+#include <plait/detail/stencil/in_place.hpp>
+#include <plait/detail/stencil/narrow.hpp>
 
 namespace plait::detail {
 
@@ -71,11 +71,11 @@ void emit_stencil(Executor& executor, const Destination& destination, const Epil
         return make_stencil<value_of<Stencil>>(stencil.op.name, planar_rule, planar,
                                                channels_first(operands)...);
       };
-      return emit_safely(executor, channels_first(destination), channels_first(epilogue),
-                         stencil.children.apply(rebuilt));
+      return emit_in_tiles(executor, channels_first(destination), channels_first(epilogue),
+                           stencil.children.apply(rebuilt));
     }
   }
-  emit_safely(executor, destination, epilogue, stencil);
+  emit_in_tiles(executor, destination, epilogue, stencil);
 }
 
 }  // namespace plait::detail

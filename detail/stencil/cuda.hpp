@@ -8,36 +8,11 @@
 // A window too large for that points into shared memory, with one output an item.
 #pragma once
 
+#include <plait/detail/stencil/layout.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
 
 namespace plait::detail {
-
-/// How a thread covers a window of this rule over cells of type T.
-template <class Rule, class T, int Width>
-struct window_layout {
-  static constexpr int rank = Rule::rank;
-
-  static constexpr bool fits_registers(int row_count) {
-    const auto cells = vec_cast<index_t>(down_rows(item_extents<rank, 1, Width>(), row_count - 1));
-    return product(cells + Rule::radius() + Rule::radius()) * ceil_div(field_bytes<T>, 4) <=
-           tuning::patch_words;
-  }
-
-  static constexpr bool in_registers = fits_registers(1);
-  static constexpr int rows = rank == 1 ? 1 : fits_registers(4) ? 4 : fits_registers(2) ? 2 : 1;
-  static constexpr int lanes = in_registers ? Width : 1;
-
-  PLAIT_INLINE static constexpr cell_index<rank> item() { return item_extents<rank, rows, lanes>(); }
-
-  PLAIT_INLINE static constexpr cell_index<rank> margin() {
-    cell_index<rank> cells = Rule::radius();
-    cells.back() = round_up(cells.back(), Width);
-    return cells;
-  }
-
-  PLAIT_INLINE static constexpr cell_index<rank> patch() { return margin() + item() + margin(); }
-};
 
 template <class Layout, int Width, class T>
 __device__ __forceinline__ auto load_patch(const T* corner, const cell_index<Layout::rank>& pitches) {
@@ -54,10 +29,18 @@ __device__ __forceinline__ auto load_patch(const T* corner, const cell_index<Lay
   return patch;
 }
 
+/// The cells of a tile that a rule is applied to, and the input's index of cell 0.
+template <int Rank>
+struct rule_domain {
+  cell_range<Rank> computed;
+  dims<Rank> origin;
+  bool holds_item;
+};
+
 /// The rule's values over the item at `cell`, whose first output lies `centre` elements past `fields`.
 template <class Out, class Layout, class Rule, class Pointers, int Rank>
 __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fields, int centre,
-                                           const cell_index<Rank>& pitches, const tile_bounds<Rank>& bounds,
+                                           const cell_index<Rank>& pitches, const rule_domain<Rank>& domain,
                                            const cell_index<Rank>& cell) {
   vec<packet<Out, Layout::lanes>, Layout::rows> values{};
   const auto compute = [&](bool all) {
@@ -66,13 +49,13 @@ __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fie
       const auto step = along_row(down_rows(cell_index<Rank>{}, k / Layout::lanes), k % Layout::lanes);
       // The function may use its index to read the user's own memory,
       // so it never sees a cell that is not there.
-      if (!all && !bounds.computed.holds(cell + step)) continue;
+      if (!all && !domain.computed.holds(cell + step)) continue;
       values[k / Layout::lanes][k % Layout::lanes] =
           rule(fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches),
-               bounds.input_origin + cell + step);
+               domain.origin + cell + step);
     }
   };
-  if (bounds.computed.holds(cell, Layout::item())) {
+  if (domain.holds_item) {
     compute(true);
   } else {
     compute(false);
@@ -81,26 +64,26 @@ __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fie
 }
 
 template <class Out, class Layout, class Pointers, class Rule, int Rank, class... Patches>
-__device__ __forceinline__ auto apply_to_patches(const Rule& rule, const tile_bounds<Rank>& bounds,
+__device__ __forceinline__ auto apply_to_patches(const Rule& rule, const rule_domain<Rank>& domain,
                                                  const cell_index<Rank>& cell, Patches... patches) {
   constexpr auto pitches = row_major_strides(Layout::patch());
   return apply_rule<Out, Layout>(rule, Pointers(patches.begin()...), inner_product(Layout::margin(), pitches),
-                                 pitches, bounds, cell);
+                                 pitches, domain, cell);
 }
 
+/// The item at `cell`, which lies `centre` elements into the tile.
 template <class Out, class Layout, int Width, class Rule, class Pointers, int Rank, int... K>
-__device__ __forceinline__ auto compute_item(const Rule& rule, const Pointers& tile,
-                                             const tiling<Width, Rank>& tiles,
-                                             const tile_bounds<Rank>& bounds, const cell_index<Rank>& cell,
+__device__ __forceinline__ auto compute_item(const Rule& rule, const Pointers& tile, int centre,
+                                             cell_index<Rank> pitches, const rule_domain<Rank>& domain,
+                                             const cell_index<Rank>& cell,
                                              std::integer_sequence<int, K...> /*fields*/) {
-  cell_index<Rank> pitches = tiles.pitches;
   pitches.back() = 1;  // known to the compiler
   if constexpr (Layout::in_registers) {
-    const int corner = inner_product(cell + tiles.before - Layout::margin(), pitches);
+    const int corner = centre - inner_product(Layout::margin(), pitches);
     return apply_to_patches<Out, Layout, Pointers>(
-        rule, bounds, cell, load_patch<Layout, Width>(field<K>(tile) + corner, pitches)...);
+        rule, domain, cell, load_patch<Layout, Width>(field<K>(tile) + corner, pitches)...);
   } else {
-    return apply_rule<Out, Layout>(rule, tile, tiles.offset_of(cell), pitches, bounds, cell);
+    return apply_rule<Out, Layout>(rule, tile, centre, pitches, domain, cell);
   }
 }
 
@@ -119,32 +102,32 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   const auto bounds = args.ends.bounds_of(tiles, static_cast<int>(blockIdx.x));
   const pointers_to<In> tile = carve<In>(shared_memory(), tiles.cells());
 
-  load_tile(args.ends.input, bounds.input_origin - tiles.before, tiles.padded, tile);
+  const auto border = args.ends.template border_of<In>(bounds.origin, tiles.before);
+  if (args.ends.borders.is_saving) return save_border(args.ends.input, bounds.origin - tiles.before, border);
+  load_tile(args.ends.input, bounds.input_origin - tiles.before, tiles.padded, tile, border);
 
   for (int number = static_cast<int>(threadIdx.x); number < tiles.item_count;
        number += tuning::tile_threads) {
     const auto cell = tiles.item_at(number);
     if (!bounds.stored.holds(cell)) continue;
     args.ends.store(bounds, cell,
-                    compute_item<Out, layout>(args.rule, tile, tiles, bounds, cell, field_indices<In>{}));
+                    compute_item<Out, layout, Width>(
+                        args.rule, tile, tiles.offset_of(cell), tiles.pitches,
+                        {bounds.computed, bounds.input_origin, bounds.computed.holds(cell, layout::item())},
+                        cell, field_indices<In>{}));
   }
 }
 
 template <gpu_space Space, class Destination, class Epilogue, window_node Stencil>
-void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue,
-                const Stencil& stencil) {
+void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
+                const saved_borders<Stencil::rank>& borders = {}) {
   using in = value_of<input_of<Stencil>>;
-  constexpr int width = lesser(4, packet_bytes / greater_of(widest_field<in>, widest_leaf<Destination>));
-  auto ends = make_stencil_ends<Space>(destination, epilogue, stencil);
+  auto ends = make_stencil_ends<Space>(destination, epilogue, stencil, borders);
   auto rule = stencil.op.rule.template in<Space>();
-  using layout = window_layout<decltype(rule), in, width>;
-
-  const auto& halo = stencil.op.halo;
-  using tiling_type = tiling<width, Stencil::rank>;
-  const auto tiles = tiling_type::choose(stencil.shape, tiling_type::padded_radius(halo.before), halo.after,
-                                         layout::item(), tuning::tile_bytes / field_bytes<in>);
-  launch(space, window_kernel<value_of<Stencil>, in, decltype(ends), decltype(rule), width>, tiles.blocks,
-         tuning::tile_threads, shared_bytes_for<in>(tiles.cells()), {ends, rule, tiles});
+  const auto tiles = tiles_for<Destination>(stencil);
+  launch(space, window_kernel<value_of<Stencil>, in, decltype(ends), decltype(rule), decltype(tiles)::width>,
+         tiles.blocks, tuning::tile_threads, borders.is_saving ? 0 : shared_bytes_for<in>(tiles.cells()),
+         {ends, rule, tiles});
 }
 
 }  // namespace plait::detail

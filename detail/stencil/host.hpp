@@ -7,9 +7,9 @@ namespace plait::detail {
 
 template <class Destination, class Epilogue, window_node Stencil>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
-                const Stencil& stencil) {
+                const Stencil& stencil, const saved_borders<Stencil::rank>& borders = {}) {
   using index = dims<Stencil::rank>;
-  const host_stencil work(destination, epilogue, stencil);
+  const host_stencil work(destination, epilogue, stencil, borders);
   work.for_each_tile([&](const host_tile<Stencil::rank>& tile) {
     const auto block = work.cells(tile);
     const index first = tile.origin + stencil.op.halo.shift();

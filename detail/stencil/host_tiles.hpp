@@ -9,7 +9,7 @@
 #include <plait/detail/backend/tiles.hpp>
 #include <plait/detail/core/divider.hpp>
 #include <plait/detail/expr/placeholder.hpp>
-#include <plait/detail/stencil/node.hpp>
+#include <plait/detail/stencil/borders.hpp>
 
 #include <memory>
 
@@ -19,6 +19,7 @@ template <int Rank>
 struct host_tile {
   dims<Rank> origin;
   dims<Rank> extents;
+  index_t number = 0;
 };
 
 /// Calls `body(index)` with the index, within a box of these extents, of the first cell of each row.
@@ -27,6 +28,24 @@ inline void for_each_row(dims<Rank> extents, const Body& body) {
   extents.back() = 1;
   dims<Rank> at{};
   for (index_t rows = product(extents); rows > 0; --rows, advance(at, extents)) body(at);
+}
+
+/// Calls `body(cell, count, done)` for the stretches of rows that make up a ring. `done` cells came before.
+template <int Rank, class Body>
+void for_each_stretch(const cell_ring<Rank>& ring, const Body& body) {
+  index_t done = 0;
+  for_each_row(vec_cast<index_t>(ring.outer.last - ring.outer.first), [&](const dims<Rank>& row) {
+    const auto take = [&](int from, int to) {
+      dims<Rank> cell = row + ring.outer.first;
+      cell.back() = from;
+      body(cell, to - from, std::exchange(done, done + to - from));
+    };
+    cell_index<Rank> middle = ring.outer.first + row;
+    middle.back() = ring.inner.first.back();
+    if (!ring.inner.holds(middle)) return take(ring.outer.first.back(), ring.outer.last.back());
+    take(ring.outer.first.back(), ring.inner.first.back());
+    take(ring.inner.last.back(), ring.outer.last.back());
+  });
 }
 
 /// Cells with a stride of 1 along the row, and an array for each field.
@@ -56,12 +75,71 @@ struct cell_block {
     for_each_row(extents, [&](const dims<Rank>& row) {
       const index_t first = offset + inner_product(row, strides);
       for_each_packet<host_width<widest_field<T>>>(extents.back(), [&](auto lanes, index_t column) {
-        const auto values = read<lanes()>(input, along_row(origin + row, column));
-        [&]<int... K>(std::integer_sequence<int, K...>) {
-          (store_strided(field<K>(to) + first + column, 1, field_lanes<K>(values)), ...);
-        }(field_indices<T>{});
+        scatter_fields(to, first + column, read<lanes()>(input, along_row(origin + row, column)),
+                       field_indices<T>{});
       });
     });
+  }
+
+  /// The same for a tile whose cell 0 is at `origin`, from its own cells and its saved border.
+  template <class Input>
+  void load(const Input& input, const dims<Rank>& origin, const tile_border<T, Rank>& border) {
+    const auto& [first, last] = border.ring.inner;
+    load(input, origin + first, vec_cast<index_t>(last - first), inner_product(strides, first));
+    for_each_stretch(border.ring, [&](const dims<Rank>& cell, index_t count, index_t done) {
+      [&]<int... K>(std::integer_sequence<int, K...>) {
+        (std::copy_n(field<K>(border.saved) + done, count, field<K>(fields) + inner_product(cell, strides)),
+         ...);
+      }(field_indices<T>{});
+    });
+  }
+};
+
+template <class Input, class T, int Rank>
+void save_host_border(const Input& input, const dims<Rank>& origin, const tile_border<T, Rank>& border) {
+  cell_block<T, Rank> saved{border.saved, {}, {}};
+  for_each_stretch(border.ring, [&](const dims<Rank>& cell, index_t count, index_t done) {
+    saved.load(input, origin + cell, along_row(splat<Rank>(index_t{1}), count - 1), done);
+  });
+}
+
+/// A tile of floats and its halo fit a 512 KiB cache. Long rows suit the prefetcher, and a tile at least as long as its
+/// halo keeps the cost of that in bounds.
+template <int Rank>
+struct host_tiling {
+  dims<Rank> most;
+  vec<dims<4>, Rank> cuts{};
+  dims<Rank> counts{};
+
+  template <class T>
+  host_tiling(const halo_rules<T, Rank>& halo, bool is_in_place) {
+    const dims<Rank> shape = halo.output_shape();
+    dims<Rank> margins = halo.before + halo.after;
+    const index_t row = greater_of<index_t>(4096, lesser(margins.back(), shape.back()));
+    margins.back() = lesser(margins.back(), row);
+    most = grow_tile(splat<Rank>(index_t{1}), shape, margins,
+                     {greater_of<index_t>(1 << 16, row), row, max_index - 1});
+    for (int k = 0; k < Rank; ++k) {
+      most[k] = lesser(most[k], shape[k]);
+      const bool is_whole = halo.edges[k] == edge::valid || (is_in_place && halo.edges[k] != edge::fixed);
+      const index_t first = is_whole ? 0 : lesser(halo.before[k], shape[k]);
+      cuts[k] = {0, first, is_whole ? shape[k] : greater_of(first, shape[k] - halo.after[k]), shape[k]};
+      for (int part = 0; part < 3; ++part) counts[k] += ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]);
+    }
+  }
+
+  host_tile<Rank> operator[](index_t task) const {
+    host_tile<Rank> tile{{}, {}, task};
+    for (int k = Rank - 1; k >= 0; task /= counts[k--]) {
+      int part = 0;
+      index_t number = task % counts[k];
+      for (index_t in_part = 0; number >= (in_part = ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]));
+           ++part)
+        number -= in_part;
+      tile.origin[k] = cuts[k][part] + number * most[k];
+      tile.extents[k] = lesser(most[k], cuts[k][part + 1] - tile.origin[k]);
+    }
+    return tile;
   }
 };
 
@@ -98,8 +176,13 @@ class host_stencil {
   using out = value_of<Stencil>;
 
  public:
-  host_stencil(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil)
-      : destination_(destination), epilogue_(epilogue), stencil_(stencil), halo_(stencil.op.halo) {}
+  host_stencil(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
+               const saved_borders<rank>& borders)
+      : destination_(destination),
+        epilogue_(epilogue),
+        stencil_(stencil),
+        halo_(stencil.op.halo),
+        borders_(borders) {}
 
   [[nodiscard]] auto input() const { return make_extended_reader<host>(nth<0>(stencil_.children), halo_); }
 
@@ -109,16 +192,17 @@ class host_stencil {
   }
 
   [[nodiscard]] cell_block<in, rank> copy_cells(const host_tile<rank>& tile) const {
-    const auto [origin, extents] = footprint(tile);
+    const auto [origin, extents, number] = footprint(tile);
     auto block = cell_block<in, rank>::allocate(extents);
-    block.load(input(), origin, extents);
+    borders_.memory != nullptr ? block.load(input(), origin, border_of(tile))
+                               : block.load(input(), origin, extents);
     return block;
   }
 
   /// The cells of a tile's footprint, to be read only.
   [[nodiscard]] cell_block<in, rank> cells(const host_tile<rank>& tile) const {
-    const auto [origin, extents] = footprint(tile);
-    bool inside = true;
+    const auto [origin, extents, number] = footprint(tile);
+    bool inside = !borders_.is_in_place;
     for (int k = 0; k < rank; ++k)
       inside = inside && origin[k] >= 0 && origin[k] + extents[k] <= halo_.shape[k];
     cell_block<in, rank> block{};
@@ -132,7 +216,7 @@ class host_stencil {
   void store(const host_tile<rank>& tile, const Fill& fill) const {
     constexpr index_t stretch = 4096 / sizeof(out);  // several passes over it stay in the first-level cache
     const auto writer = make_reader<target<host>>(destination_);
-    const auto epilogue = make_reader<target<host>>(epilogue_);
+    const auto epilogue = make_root_reader<target<host>>(epilogue_);
     std::array<out, stretch> values;
     for_each_row(tile.extents, [&](dims<rank> cell) {
       for (; cell.back() < tile.extents.back(); cell.back() += stretch) {
@@ -157,46 +241,19 @@ class host_stencil {
   /// Calls `compute(tile)`, in parallel, for all tiles but those that a fixed boundary holds still.
   template <class Compute>
   void for_each_tile(const Compute& compute) const {
-    // A tile of floats and its halo fit a 512 KiB cache. Long rows suit the prefetcher, and a tile at least
-    // as long as its halo keeps the cost of that in bounds.
-    const dims<rank> margins = halo_.before + halo_.after;
-    const index_t row = greater_of<index_t>(4096, lesser(margins.back(), stencil_.shape.back()));
-    dims<rank> bounded = margins;
-    bounded.back() = lesser(margins.back(), row);
-    const dims<rank> most = grow_tile(splat<rank>(index_t{1}), stencil_.shape, bounded,
-                                      {greater_of<index_t>(1 << 16, row), row, max_index - 1});
-
-    vec<dims<4>, rank> cuts{};
-    dims<rank> counts{};
-    for (int k = 0; k < rank; ++k) {
-      const index_t n = stencil_.shape[k];
-      const bool shrinks = halo_.edges[k] == edge::valid;
-      const index_t first = shrinks ? 0 : lesser(halo_.before[k], n);
-      cuts[k] = {0, first, shrinks ? n : greater_of(first, n - halo_.after[k]), n};
-      for (int part = 0; part < 3; ++part) counts[k] += ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]);
-    }
-
-    const unraveller<index_t, rank> unravel(counts);
-    parallel_for(product(counts), product(stencil_.shape), [&](index_t task) {
-      host_tile<rank> tile{};
-      bool held = false;
-      const dims<rank> numbers = unravel(task);
-      for (int k = 0; k < rank; ++k) {
-        int part = 0;
-        index_t number = numbers[k];
-        for (index_t in_part = 0; number >= (in_part = ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]));
-             ++part) {
-          number -= in_part;
-        }
-        tile.origin[k] = cuts[k][part] + number * most[k];
-        tile.extents[k] = lesser(most[k], cuts[k][part + 1] - tile.origin[k]);
-        held = held || (part != 1 && halo_.edges[k] == edge::fixed);
-      }
-      held ? keep(tile) : compute(tile);
+    const host_tiling<rank> tiles(halo_, borders_.is_in_place);
+    parallel_for(product(tiles.counts), product(stencil_.shape), [&](index_t task) {
+      const host_tile<rank> tile = tiles[task];
+      if (borders_.is_saving) return save_host_border(input(), footprint(tile).origin, border_of(tile));
+      halo_.holds_still(tile.origin) ? keep(tile) : compute(tile);
     });
   }
 
  private:
+  [[nodiscard]] tile_border<in, rank> border_of(const host_tile<rank>& tile) const {
+    return borders_.template of<in>(tile.number, borders_.before, tile.extents);
+  }
+
   void keep(const host_tile<rank>& tile) const {
     const auto source = input().inside;
     store(tile, [&, first = tile.origin + halo_.shift()](out* values, const dims<rank>& cell, index_t count) {
@@ -209,6 +266,7 @@ class host_stencil {
   const Epilogue& epilogue_;
   const Stencil& stencil_;
   const halo_rules<in, rank>& halo_;
+  const saved_borders<rank>& borders_;
 };
 
 }  // namespace plait::detail

@@ -4,7 +4,10 @@
 #include <plait/detail/core/convert.hpp>
 #include <plait/detail/expr/function.hpp>
 #include <plait/detail/expr/halo.hpp>
+#include <plait/detail/expr/same_values.hpp>
 #include <plait/detail/stencil/window.hpp>
+
+#include <algorithm>
 
 namespace plait::detail {
 
@@ -37,6 +40,7 @@ struct window_rule {
   static constexpr int rank = sizeof...(Radius);
   F f;
   index_t step = 0;
+  dims<rank> first{};  // the index that the function is told for the input's first cell
 
   PLAIT_INLINE static constexpr vec<int, rank> radius() { return {Radius...}; }
 
@@ -45,7 +49,7 @@ struct window_rule {
   PLAIT_INLINE auto apply(const Pointers& fields, index_t offset, const dims<rank>& strides,
                           const dims<rank>& at, std::integer_sequence<int, K...> /*fields*/) const {
     return f(window<std::remove_pointer_t<field_t<K, Pointers>>, Radius...>(field<K>(fields) + offset,
-                                                                            strides, at, step)...);
+                                                                            strides, first + at, step)...);
   }
 
   template <class Pointers>
@@ -56,7 +60,7 @@ struct window_rule {
 
   template <class Space>
   [[nodiscard]] window_rule<function_in<Space, F>, Radius...> in() const {
-    return {{f}, step};
+    return {{f}, step, first};
   }
 };
 
@@ -88,12 +92,38 @@ struct stencil_op {
   Rule rule;
   halo_rules<T, Rank> halo;
 
+  [[nodiscard]] std::string options() const { return join("radius ", halo.before); }
+
   auto& constants()
     requires requires { rule.weights; }
   {
     return rule.weights;
   }
 };
+
+template <class Rule>
+bool same_rule(const Rule& a, const Rule& b, bool are_copies) {
+  if constexpr (requires { a.one_step; }) {
+    return a.steps == b.steps && same_rule(a.one_step, b.one_step, are_copies);
+  } else if constexpr (requires { a.weights; }) {
+    return are_copies || same_values(a.weights, b.weights);
+  } else if constexpr (requires { a.f; }) {
+    return a.step == b.step && a.first == b.first && (are_copies || same_object(a.f, b.f));
+  } else {
+    return same_object(a, b);
+  }
+}
+
+template <class Rule, class T, int Rank>
+bool same_operation(const stencil_op<Rule, T, Rank>& a, const stencil_op<Rule, T, Rank>& b, bool are_copies) {
+  const auto same_fills = [&]<int... K>(std::integer_sequence<int, K...>) {
+    return std::ranges::equal(a.halo.fill, b.halo.fill, [](const T& x, const T& y) {
+      return (same_object(field<K>(x), field<K>(y)) && ...);
+    });
+  };
+  return a.halo.before == b.halo.before && a.halo.after == b.halo.after && a.halo.edges == b.halo.edges &&
+         same_fills(field_indices<T>{}) && same_rule(a.rule, b.rule, are_copies);
+}
 
 template <class Out, class Rule, class Input, class... Operands>
 auto make_stencil(const char* name, Rule rule, const halo_rules<value_of<Input>, Input::rank>& halo,

@@ -3,7 +3,7 @@
 
 #include <plait/detail/stencil/channels.hpp>
 #include <plait/detail/stencil/host.hpp>
-#include <plait/detail/stencil/tuning.hpp>
+#include <plait/detail/stencil/layout.hpp>
 #include <plait/detail/stencil/wide_window.hpp>
 
 #ifdef __CUDACC__
@@ -19,15 +19,14 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());
   constexpr index_t least_tile =
       product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) * field_bytes<in>;
-  const auto plain = with_plain_operands(executor, stencil);
   if constexpr (!gpu_space<typename Executor::space> || least_tile <= tuning::tile_bytes) {
-    emit_stencil(executor, destination, epilogue, plain);
+    emit_stencil(executor, destination, epilogue, stencil);
   } else {
-    const auto& halo = plain.op.halo;
-    const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(plain.children), halo),
+    const auto& halo = stencil.op.halo;
+    const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(stencil.children), halo),
                                               "a window too large for shared memory");
     emit_safely(executor, destination,
-                fill_placeholder(epilogue, make_wide_window<value_of<Stencil>>(plain.op, padded)));
+                fill_placeholder(epilogue, make_wide_window<value_of<Stencil>>(stencil.op, padded)));
   }
 }
 

@@ -13,73 +13,16 @@
 
 #include <plait/detail/backend/launch.hpp>
 #include <plait/detail/expr/map.hpp>
-#include <plait/detail/stencil/node.hpp>
-#include <plait/detail/stencil/tiling.hpp>
+#include <plait/detail/stencil/borders.hpp>
 
 namespace plait::detail {
 
-/// The shared memory that `cells` values of T take, with an array for each field.
-template <class T>
-PLAIT_INLINE constexpr int shared_bytes_for(int cells) {
-  return round_up(cells, packet_bytes) * field_bytes<T>;
-}
-
-template <class T, int... K>
-PLAIT_INLINE pointers_to<T> carve(std::byte* memory, int cells, std::integer_sequence<int, K...> /*fields*/) {
-  pointers_to<T> fields;
-  ((field<K>(fields) = reinterpret_cast<field_t<K, T>*>(memory),
-    memory += shared_bytes_for<field_t<K, T>>(cells)),
-   ...);
-  return fields;
-}
-
-template <class T>
-PLAIT_INLINE pointers_to<T> carve(std::byte* memory, int cells) {
-  return carve<T>(memory, cells, field_indices<T>{});
-}
-
-template <class Pointers, class T, int Width, int... K>
-PLAIT_INLINE void store_fields(const Pointers& fields, int offset, const packet<T, Width>& values,
-                               std::integer_sequence<int, K...> /*fields*/) {
-  (store_aligned(field<K>(fields) + offset, field_lanes<K>(values)), ...);
-}
-
-template <class T, int Width, class Pointers, int... K>
-PLAIT_INLINE packet<T, Width> load_fields(const Pointers& fields, int offset,
-                                          std::integer_sequence<int, K...> /*fields*/) {
-  packet<T, Width> values;
-  const auto take = [&](const auto&... loaded) {
-    PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) values[lane] = from_fields<T>(loaded[lane]...);
-  };
-  take(load_aligned<Width>(field<K>(fields) + offset)...);
-  return values;
-}
-
-/// Shares the cells of `outer` that are not in `inner` among the threads,
-/// as a slab on both sides of each axis.
+/// Shares the cells of a ring among the threads.
 template <int Threads, int Rank, class Visit>
-__device__ __forceinline__ void for_each_between(cell_range<Rank> outer, const cell_range<Rank>& inner,
-                                                 const Visit& visit) {
+__device__ __forceinline__ void for_each_in(const cell_ring<Rank>& ring, const Visit& visit) {
   PLAIT_NO_UNROLL
-  for (int axis = 0; axis < Rank; ++axis) {
-    cell_index<Rank> slab = outer.last - outer.first;
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) slab[k] -= k == axis ? inner.last[k] - inner.first[k] : 0;
-    PLAIT_NO_UNROLL
-    for (int number = static_cast<int>(threadIdx.x); number < product(slab); number += Threads) {
-      cell_index<Rank> cell = outer.first + position_in(slab, number);
-      PLAIT_UNROLL
-      for (int k = 0; k < Rank; ++k)
-        cell[k] += k == axis && cell[k] >= inner.first[k] ? inner.last[k] - inner.first[k] : 0;
-      visit(cell);
-    }
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) {
-      outer.first[k] = k == axis ? inner.first[k] : outer.first[k];
-      outer.last[k] = k == axis ? inner.last[k] : outer.last[k];
-    }
-  }
+  for (int number = static_cast<int>(threadIdx.x); number < ring.size(); number += Threads)
+    visit(ring[number]);
 }
 
 /// Calls `visit(number, cell)` for this thread's packets of `grid` that start in `inside`.
@@ -175,29 +118,74 @@ __device__ __forceinline__ void load_inside(
   (load_inside<Threads>(nth<K>(zip.operands), origin, grid, inside, field<K>(tile)), ...);
 }
 
-/// Begins to fill `tile` with the input's cells from `origin` on.
+/// Moves each cell of a ring, with several loads in flight.
+template <int Threads, int Rank, class Load, class Store>
+__device__ __forceinline__ void move_ring(const cell_ring<Rank>& ring, const Load& load, const Store& store) {
+  constexpr int batch = tuning::border_loads;
+  const int count = ring.size();
+  PLAIT_NO_UNROLL
+  for (int first = static_cast<int>(threadIdx.x); first < count; first += batch * Threads) {
+    vec<decltype(load(0)), batch> loaded;
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * Threads < count) loaded[k] = load(first + k * Threads);
+    }
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      if (first + k * Threads < count) store(first + k * Threads, loaded[k]);
+    }
+  }
+}
+
+/// Puts aside the cells around a tile whose cell 0 is the input's at `origin`.
+template <int Threads = tuning::tile_threads, class Reader, class T, int Rank>
+__device__ __forceinline__ void save_border(const extended_reader<Reader, T, Rank>& input,
+                                            const dims<Rank>& origin, const tile_border<T, Rank>& border) {
+  const auto store = [&](int number, const packet<T, 1>& value) {
+    store_fields(border.saved, number, value, field_indices<T>{});
+  };
+  const auto& [first, last] = border.ring.outer;
+  if (cell_range<Rank>(dims<Rank>{} - origin, input.halo.shape - origin, last).holds(first, last - first)) {
+    return move_ring<Threads>(
+        border.ring, [&](int number) { return read<1>(input.inside, origin + border.ring[number]); }, store);
+  }
+  PLAIT_NO_UNROLL
+  for (int number = static_cast<int>(threadIdx.x); number < border.ring.size(); number += Threads)
+    store(number, {input.cell(origin + border.ring[number])});
+}
+
+/// Begins to fill `tile` with the input's cells from `origin` on, or with its own and those of its saved border.
 /// They are there after finish_copies and a barrier.
 template <int Threads = tuning::tile_threads, int Width, int Rank, class Reader, class T, class Pointers>
 __device__ __forceinline__ void start_tile(const extended_reader<Reader, T, Rank>& input,
                                            const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
-                                           const Pointers& tile) {
-  cell_range<Rank> inside(dims<Rank>{} - origin, input.halo.shape - origin, grid.extents);
+                                           const Pointers& tile, const tile_border<T, Rank>& border = {}) {
+  const auto store = [&](const cell_index<Rank>& cell, const packet<T, 1>& value) {
+    store_fields(tile, inner_product(cell, row_major_strides(grid.extents)), value, field_indices<T>{});
+  };
+  cell_ring<Rank> rest{cell_range<Rank>(grid.extents),
+                       {dims<Rank>{} - origin, input.halo.shape - origin, grid.extents}};
+  if (border.exists) rest = {border.ring.inner, border.ring.inner};
+  cell_range<Rank>& inside = rest.inner;
   inside.first.back() = (inside.first.back() + Width - 1) / Width * Width;
   inside.last.back() = greater_of(inside.last.back() / Width * Width, inside.first.back());
   load_inside<Threads>(input.inside, origin, grid, inside, tile);
-  if (!inside.holds({}, grid.extents)) {
-    for_each_between<Threads>(cell_range<Rank>(grid.extents), inside, [&](const cell_index<Rank>& cell) {
-      const packet<T, 1> value{input.cell(origin + cell)};
-      store_fields(tile, inner_product(cell, row_major_strides(grid.extents)), value, field_indices<T>{});
-    });
+  if (inside.holds({}, grid.extents)) return;
+  for_each_in<Threads>(rest, [&](const cell_index<Rank>& cell) { store(cell, {input.cell(origin + cell)}); });
+  if (border.exists) {
+    move_ring<Threads>(
+        border.ring, [&](int number) { return load_cell<T>(border.saved, number); },
+        [&](int number, const packet<T, 1>& value) { store(border.ring[number], value); });
   }
 }
 
 /// Fills `tile`, for all threads to read.
-template <int Threads = tuning::tile_threads, class Input, int Width, int Rank, class Pointers>
+template <int Threads = tuning::tile_threads, class Input, int Width, int Rank, class Pointers,
+          class... Border>
 __device__ __forceinline__ void load_tile(const Input& input, const dims<Rank>& origin,
-                                          const packet_grid<Width, Rank>& grid, const Pointers& tile) {
-  start_tile<Threads>(input, origin, grid, tile);
+                                          const packet_grid<Width, Rank>& grid, const Pointers& tile,
+                                          const Border&... border) {
+  start_tile<Threads>(input, origin, grid, tile, border...);
   finish_copies();
   __syncthreads();
 }

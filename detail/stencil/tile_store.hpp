@@ -1,9 +1,9 @@
 // The way from a stencil's values to the destination, through the elementwise expression around the stencil.
 #pragma once
 
+#include <plait/detail/backend/launch.hpp>
 #include <plait/detail/expr/placeholder.hpp>
-#include <plait/detail/stencil/node.hpp>
-#include <plait/detail/stencil/tiling.hpp>
+#include <plait/detail/stencil/borders.hpp>
 
 namespace plait::detail {
 
@@ -55,6 +55,27 @@ PLAIT_INLINE void write_rows(const Writer& writer, const dims<Rank>& at,
   for (int row = 0; row < Rows; ++row) write(writer, down_rows(at, row), rows[row]);
 }
 
+/// Writes those cells of the item at `cell` that are `stored`. `values(lanes, row, lane)` gives so many from there on.
+template <int Width, int Rows, class Writer, int Rank, class Values>
+PLAIT_INLINE void store_item(const Writer& destination, const dims<Rank>& origin,
+                             const cell_range<Rank>& stored, const cell_index<Rank>& cell,
+                             const Values& values) {
+  constexpr std::integral_constant<int, Width> whole{};
+  if (stored.holds(cell, item_extents<Rank, Rows, Width>())) {
+    // All reads come first: the compiler may not move one past a store.
+    vec<decltype(values(whole, 0, 0)), Rows> results;
+    PLAIT_UNROLL
+    for (int row = 0; row < Rows; ++row) results[row] = values(whole, row, 0);
+    return write_rows(destination, origin + cell, results);
+  }
+  PLAIT_UNROLL
+  for (int k = 0; k < Rows * Width; ++k) {
+    const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
+    if (stored.holds(one))
+      write(destination, origin + one, values(std::integral_constant<int, 1>{}, k / Width, k % Width));
+  }
+}
+
 /// The two ends of a stencil kernel: its input, and the way from its values to the destination.
 template <class Writer, class Epilogue, class Input, int Rank>
 struct stencil_ends {
@@ -65,6 +86,14 @@ struct stencil_ends {
   dims<Rank> shift;
   dims<Rank> computed_first;
   dims<Rank> computed_last;
+  saved_borders<Rank> borders;
+
+  /// That of this block's tile, whose first output is at `origin`, and is cell `own` in shared memory.
+  template <class T>
+  __device__ __forceinline__ tile_border<T, Rank> border_of(const dims<Rank>& origin,
+                                                            const cell_index<Rank>& own) const {
+    return borders.template of<T>(blockIdx.x, own, shape - origin);
+  }
 
   template <int Width>
   PLAIT_INLINE tile_bounds<Rank> bounds_of(const tiling<Width, Rank>& tiles, int block) const {
@@ -80,23 +109,16 @@ struct stencil_ends {
   PLAIT_INLINE void store(const tile_bounds<Rank>& bounds, const cell_index<Rank>& cell,
                           vec<packet<T, Width>, Rows> values) const {
     constexpr auto item = item_extents<Rank, Rows, Width>();
-    const dims<Rank> at = bounds.origin + cell;
     if (!bounds.computed.holds(cell, item)) keep_fixed_cells(bounds, cell, values);
-    if (bounds.stored.holds(cell, item)) {
-      // All reads come first: the compiler may not move one past a store.
-      vec<decltype(read_with<Width>(epilogue, at, values[0])), Rows> results;
-      PLAIT_UNROLL
-      for (int row = 0; row < Rows; ++row)
-        results[row] = read_with<Width>(epilogue, down_rows(at, row), values[row]);
-      return write_rows(destination, at, results);
-    }
-    PLAIT_UNROLL
-    for (int k = 0; k < Rows * Width; ++k) {
-      const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
-      if (!bounds.stored.holds(one)) continue;
-      const packet<T, 1> value{values[k / Width][k % Width]};
-      write(destination, bounds.origin + one, read_with<1>(epilogue, bounds.origin + one, value));
-    }
+    store_item<Width, Rows>(destination, bounds.origin, bounds.stored, cell,
+                            [&](auto lanes, int row, int lane) {
+                              const dims<Rank> at = along_row(down_rows(bounds.origin + cell, row), lane);
+                              if constexpr (decltype(lanes)::value == Width) {
+                                return read_with<Width>(epilogue, at, values[row]);
+                              } else {
+                                return read_with<1>(epilogue, at, packet<T, 1>{values[row][lane]});
+                              }
+                            });
   }
 
   template <class T, int Width, int Rows>
@@ -113,7 +135,8 @@ struct stencil_ends {
 };
 
 template <class Space, class Destination, class Epilogue, class Stencil>
-auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil) {
+auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
+                       const saved_borders<Stencil::rank>& borders = {}) {
   constexpr int rank = Stencil::rank;
   const auto& halo = stencil.op.halo;
   dims<rank> first{};
@@ -124,10 +147,10 @@ auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue,
     last[k] -= halo.after[k];
   }
   auto writer = make_reader<target<Space>>(destination);
-  auto around = make_reader<target<Space>>(epilogue);
+  auto around = make_root_reader<target<Space>>(epilogue);
   auto input = make_extended_reader<Space>(nth<0>(stencil.children), halo);
   return stencil_ends<decltype(writer), decltype(around), decltype(input), rank>{
-      writer, around, input, stencil.shape, halo.shift(), first, last};
+      writer, around, input, stencil.shape, halo.shift(), first, last, borders};
 }
 
 }  // namespace plait::detail

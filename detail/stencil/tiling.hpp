@@ -23,10 +23,11 @@ template <int Rank>
 PLAIT_INLINE constexpr cell_index<Rank> position_in(const cell_index<Rank>& extents, int number) {
   cell_index<Rank> cell{};
   PLAIT_UNROLL
-  for (int k = Rank - 1; k >= 0; --k) {
+  for (int k = Rank - 1; k > 0; --k) {
     cell[k] = static_cast<int>(static_cast<unsigned>(number) % extents[k]);
     number = static_cast<int>(static_cast<unsigned>(number) / extents[k]);
   }
+  cell[0] = number;
   return cell;
 }
 
@@ -50,10 +51,11 @@ struct packet_grid {
 /// The part of a tile that lies in a range of the array.
 template <int Rank>
 struct cell_range {
-  cell_index<Rank> first;
-  cell_index<Rank> last;
+  cell_index<Rank> first{};
+  cell_index<Rank> last{};
 
-  PLAIT_INLINE explicit cell_range(const cell_index<Rank>& whole) : first{}, last(whole) {}
+  cell_range() = default;
+  PLAIT_INLINE explicit cell_range(const cell_index<Rank>& whole) : last(whole) {}
 
   PLAIT_INLINE cell_range(const dims<Rank>& from, const dims<Rank>& to, const cell_index<Rank>& extents) {
     PLAIT_UNROLL
@@ -69,6 +71,56 @@ struct cell_range {
     PLAIT_UNROLL
     for (int k = 0; k < Rank; ++k) within &= cell[k] >= first[k] && cell[k] + extents[k] <= last[k];
     return within;
+  }
+
+  [[nodiscard]] PLAIT_INLINE cell_range clipped(const cell_range& to) const {
+    cell_range both;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      both.first[k] = lesser(greater_of(first[k], to.first[k]), last[k]);
+      both.last[k] = greater_of(lesser(last[k], to.last[k]), both.first[k]);
+    }
+    return both;
+  }
+
+  /// Whether it holds any cell of a box.
+  PLAIT_INLINE bool meets(const cell_index<Rank>& cell, const cell_index<Rank>& extents) const {
+    bool within = true;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) within &= cell[k] < last[k] && cell[k] + extents[k] > first[k];
+    return within;
+  }
+};
+
+/// The cells of `outer` that are not in `inner`, numbered as a slab on both sides of each axis in turn.
+template <int Rank>
+struct cell_ring {
+  cell_range<Rank> outer;
+  cell_range<Rank> inner;
+
+  [[nodiscard]] PLAIT_INLINE int size() const {
+    return product(outer.last - outer.first) - product(inner.last - inner.first);
+  }
+
+  PLAIT_INLINE cell_index<Rank> operator[](int number) const {
+    const cell_index<Rank> hole = inner.last - inner.first;
+    cell_index<Rank> first = outer.first;
+    cell_index<Rank> slab = outer.last - outer.first;
+    int axis = 0;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      if (axis != k) continue;
+      slab[k] -= hole[k];
+      if (k == Rank - 1 || number < product(slab)) continue;
+      number -= product(slab);
+      first[k] = inner.first[k];
+      slab[k] = hole[k];
+      ++axis;
+    }
+    cell_index<Rank> cell = first + position_in(slab, number);
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) cell[k] += k == axis && cell[k] >= inner.first[k] ? hole[k] : 0;
+    return cell;
   }
 };
 
@@ -90,6 +142,8 @@ PLAIT_INLINE constexpr vec<Int, Rank> down_rows(vec<Int, Rank> at, [[maybe_unuse
 /// How an output is cut into tiles, and how one lies in shared memory.
 template <int Width, int Rank>
 struct tiling {
+  static constexpr int width = Width;
+
   cell_index<Rank> outputs;
   cell_index<Rank> before;  // the halo in front of the outputs
   packet_grid<Width, Rank> padded;
@@ -138,9 +192,10 @@ struct tiling {
     return inner_product(output + before, pitches);
   }
   PLAIT_INLINE cell_index<Rank> item_at(int number) const { return unravel_item(number) * item; }
-  PLAIT_INLINE dims<Rank> origin_of(int block) const {
-    return vec_cast<index_t>(unravel_block(block)) * outputs;
+  PLAIT_INLINE dims<Rank> number_of(index_t block) const {
+    return vec_cast<index_t>(unravel_block(static_cast<int>(block)));
   }
+  PLAIT_INLINE dims<Rank> origin_of(index_t block) const { return number_of(block) * outputs; }
 };
 
 }  // namespace plait::detail

@@ -3,6 +3,12 @@
 
 #include <plait/detail/backend/tuning.hpp>
 
+#ifndef PLAIT_T_THREADS
+#define PLAIT_T_THREADS 128
+#define PLAIT_T_BLOCKS 5
+#define PLAIT_T_PACKETS 1024
+#define PLAIT_T_BYTES 65536
+#endif
 namespace plait::detail::tuning {
 
 /// Threads in a stencil's block. Many small blocks keep some loading while others compute.
@@ -24,8 +30,46 @@ inline constexpr int tile_bytes = 56 * 1024;
 /// The 32-bit registers that a thread may spend on its patch of a tile; half of them are usually never read.
 inline constexpr int patch_words = 144;
 
+/// A stencil runs in place if a tile's border is at most this part of it. A thread has so many of its cells in flight.
+inline constexpr double thickest_border = 0.3;
+inline constexpr int border_loads = 3;
+
+/// A pipeline's block, its packets of output, and its shared memory, which every GPU that plait runs on has.
+inline constexpr int pipeline_threads = PLAIT_T_THREADS;
+inline constexpr int pipeline_blocks = PLAIT_T_BLOCKS;
+inline constexpr int pipeline_packets = PLAIT_T_PACKETS;
+inline constexpr int pipeline_bytes = PLAIT_T_BYTES;
+
+/// The same on the host, where the planes stay in the second-level cache.
+inline constexpr int host_pipeline_row = 1024;
+inline constexpr int host_pipeline_cells = 32 * 1024;
+inline constexpr int host_pipeline_bytes = 512 * 1024;
+
+/// Each task takes memory for its planes once.
+inline constexpr int host_pipeline_tasks = 512;
+
+/// A pipeline's steps and their arguments, which together fit the 4 KiB that a launch takes at no extra cost.
+inline constexpr int pipeline_steps = 20;
+inline constexpr int pipeline_argument_bytes = 1792;
+
+/// A sum of more taps is bound by arithmetic, and its own kernel has less to do on margins. A user's function seldom
+/// reads its whole window.
+inline constexpr int pipeline_taps = 64;
+inline constexpr int pipeline_window = 17 * 17;
+
+/// A slice that takes every few cells of a stencil computes those between too, rather than store them all.
+inline constexpr int pipeline_scale = 4;
+
+/// A pipeline is cut where a plane would have more cells than this for each output, counting so many for the start of
+/// each row.
+inline constexpr double pipeline_redundancy = 2.5;
+inline constexpr int pipeline_row_cost = 16;
+
 /// The cells that box_sum keeps in shared memory. Its partial sums take up to 60% more.
 inline constexpr int box_bytes = 32 * 1024;
+
+/// Blocks of box_sum that a multiprocessor should hold. Left alone, the compiler spends registers on saved borders.
+inline constexpr int box_blocks = 7;
 
 /// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
 inline constexpr int correlate_bytes = 32 * 1024;

@@ -5,6 +5,7 @@
 
 #include <plait/boundary.hpp>
 #include <plait/detail/stencil/correlate/stage.hpp>
+#include <plait/detail/stencil/pipeline/stage.hpp>
 #include <plait/expression.hpp>
 
 namespace plait {

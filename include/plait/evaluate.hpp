@@ -170,8 +170,8 @@ template <detail::memory_space Fallback = default_space, expression E>
 plan explain(const E& e) {
   using space = detail::space_of<E, Fallback>;
   const auto& source = detail::node_of(e);
-  detail::explainer<space> unplanned;
   detail::explainer<space> executor;
+  detail::new_memory<space> unplanned{executor};
   schedule(executor, detail::make_temporary<typename E::value_type>(unplanned, source.shape, ""), source);
   return executor.notes;
 }

@@ -53,7 +53,7 @@ class expr {
     static_assert(sizeof...(Indices) == rank, "plait: at takes one index for each axis");
     detail::dims<rank> at{detail::to_index<index_error>("at", indices)...};
     for (int k = 0; k < rank; ++k) at[k] = detail::wrap_index("at", at[k], k, node_.shape[k]);
-    return detail::fetch<detail::space_or<typename Node::space, Fallback>>(checked_node(), at);
+    return detail::fetch<detail::space_or<typename Node::space, Fallback>, true>(checked_node(), at);
   }
 
   /// The only value, brought to the host. Throws shape_error unless the size is 1.
@@ -63,7 +63,7 @@ class expr {
   item() const {
     if (size() != 1)
       detail::fail<shape_error>("item", "shape ", node_.shape, " does not hold exactly one value");
-    return detail::fetch<detail::space_or<typename Node::space, Fallback>>(checked_node(), {});
+    return detail::fetch<detail::space_or<typename Node::space, Fallback>, false>(checked_node(), {});
   }
 
  protected:

@@ -57,9 +57,9 @@ auto same_access(Node node) {
   }
 }
 
-template <class E, int To, int From>
+template <class E, bool Selects = false, int To, int From>
 auto remapped(const std::remove_reference_t<E>& e, const axis_map<To, From>& map) {
-  return same_access<E>(remap(node_of(e), map));
+  return same_access<E>(remap<Selects>(node_of(e), map));
 }
 
 template <class E>
@@ -128,7 +128,7 @@ auto slice(E&& e, const Specs&... specs) {
   };
   (apply(specs), ...);
   for (int k = sizeof...(Specs); k < from_rank; ++k) apply(whole);
-  return detail::remapped<E>(e, map);
+  return detail::remapped<E, true>(e, map);
 }
 
 /// Axis k of the result is axis `axes[k]` of `e`. Throws value_error if an axis is repeated.
@@ -199,7 +199,7 @@ auto diagonal(E&& e, detail::any_index offset = 0) {
   const std::int64_t length = std::min(shape[0] - map.start[0], shape[1] - map.start[1]);
   map.walk(rank - 2, 0, length);
   map.walk(rank - 2, 1, length);
-  return detail::remapped<E>(e, map);
+  return detail::remapped<E, true>(e, map);
 }
 
 /// `e` repeated to fill these extents, read-only. Throws shape_error if it does not broadcast.

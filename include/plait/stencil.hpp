@@ -5,6 +5,7 @@
 #include <plait/boundary.hpp>
 #include <plait/detail/stencil/box_sum/stage.hpp>
 #include <plait/detail/stencil/iterate/stage.hpp>
+#include <plait/detail/stencil/pipeline/stage.hpp>
 #include <plait/detail/stencil/stage.hpp>
 #include <plait/expression.hpp>
 

@@ -113,6 +113,26 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("a tree of stencils is right in place or into a reduction") {
+  dice rng(114);
+  for (int round = 0; round < 40; ++round) {
+    const index shape = rng.shape({60, 40});
+    const auto inner = boundary_for<2>(rng.rules(2, true));
+    const auto outer = rng.one_in(3) ? boundary_for<2>(rng.rules(2, true)) : inner;
+    matrix<float> whole = floor(9 * plait::random_uniform<float>(round, shape[0], shape[1]));
+    const matrix<float> ordinary = whole + 1;
+    spread<float, 2> a(random_split(rng, shape[0]), whole);
+    const auto tree = [&](const auto& e) {
+      const auto first = plait::stencil<2, 1>(e, drift{}, inner);
+      return box_sum(first + ordinary, 1, outer) - first;
+    };
+    const matrix<float> expected = tree(whole);
+    if (expected.size() > 0) CHECK(argmax(tree(a)).item() == argmax(expected).item());
+    a = tree(a);
+    check_rows(a, expected);
+  }
+}
+
 struct string_step {
   using cells = plait::window<int, 1>;
   PLAIT_FN cuda::std::tuple<int, int> operator()(cells now, cells before, cells weight) const {

@@ -119,3 +119,4 @@ inline std::uint64_t peek_word(const std::uint64_t* state) {
 #include <plait/detail/stencil/correlate/cuda.hpp>
 #include <plait/detail/stencil/cuda.hpp>
 #include <plait/detail/stencil/iterate/cuda.hpp>
+#include <plait/detail/stencil/pipeline/cuda.hpp>

@@ -12,6 +12,8 @@ struct apply_op {
   int axis;
 };
 
+inline bool same_object(const apply_op& a, const apply_op& b) { return a.axis == b.axis; }
+
 template <class Node>
 concept apply_node = std::same_as<typename Node::op_type, apply_op>;
 

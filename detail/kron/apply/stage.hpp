@@ -137,7 +137,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   using T = value_of<Apply>;
   using space = typename Executor::space;
   const auto& matrix = nth<0>(apply.children);
-  const auto input = converted<T>(without_stages(executor, nth<1>(apply.children)));
+  const auto input = converted<T>(nth<1>(apply.children));
 
   application<T, space> job{{}, 1, matrix.shape, 1, flat_cells<T, space>(input), {}, {}};
   for (int k = 0; k < Apply::rank; ++k)

@@ -15,8 +15,8 @@ namespace plait::detail {
 /// A reduction along one axis, mapped to its input's rank.
 template <class Node>
 concept spread_reduction =
-    is_remap<Node> && reduce_node<input_of<Node>> && input_of<Node>::op_type::reduced == 1 &&
-    input_of<input_of<Node>>::rank == Node::rank;
+    is_remap<Node> && !is_selection<Node> && reduce_node<input_of<Node>> &&
+    input_of<Node>::op_type::reduced == 1 && input_of<input_of<Node>>::rank == Node::rank;
 
 template <class Node>
 struct row_form {
@@ -51,13 +51,10 @@ class row_rewriter {
       valid = valid && input.shape == source.shape && reduce.op.axes[0] == Node::rank - 1 &&
               source.op.map.start == own_row.start && source.op.map.steps == own_row.steps;
 
-      using entry = std::pair<const input_of<Node>*, int>;
-      const entry* earlier =
-          seen_.find<entry>([&](const entry& other) { return same_values(*other.first, reduce); });
-      const row_result_op<decltype(reduce.op.reducer)> op{reduce.op.name, reduce.op.reducer,
-                                                          earlier != nullptr ? earlier->second : results,
-                                                          earlier != nullptr};
-      if (!op.is_repeat) seen_.add(entry{&reduce, results++});
+      const int cell = lowering{distinct_}(reduce).op.number;
+      const row_result_op<decltype(reduce.op.reducer)> op{reduce.op.name, reduce.op.reducer, cell,
+                                                          cell < results};
+      results = distinct_.size();
       result_bytes = greater_of<int>(result_bytes, sizeof(value_of<Node>));
       return make_node<value_of<Node>>(op, source.shape, std::move(input));
     } else {
@@ -70,7 +67,7 @@ class row_rewriter {
   int result_bytes = 0;
 
  private:
-  memo seen_;
+  stage_list distinct_;
 };
 
 /// A row that is too long for a block needs a cluster. Not every GPU has those, so such rows must be enough to

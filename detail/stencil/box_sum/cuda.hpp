@@ -14,6 +14,7 @@
 #pragma once
 
 #include <plait/detail/backend/lanes.hpp>
+#include <plait/detail/stencil/box_sum/layout.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
 
@@ -182,7 +183,7 @@ struct box_args {
 };
 
 template <class T, class Ends, int Width, int Rank>
-__global__ void __launch_bounds__(tuning::tile_threads)
+__global__ void __launch_bounds__(tuning::tile_threads, Rank < 3 && sizeof(T) <= 4 ? tuning::box_blocks : 1)
     box_kernel(const __grid_constant__ box_args<Ends, Width, Rank> args) {
   const auto& tiles = args.tiles;
   const auto& input = args.ends.input;
@@ -193,6 +194,8 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   const index_t radius = input.halo.before.back();
   const bool has_gap = radius > args.row_radius;
   dims<Rank> origin = bounds.input_origin - tiles.before;
+  const auto border = args.ends.template border_of<T>(bounds.origin, tiles.before);
+  if (args.ends.borders.is_saving) return save_border(input, origin, border);
   T gap{};
   if (has_gap) {
     origin.back() = bounds.input_origin.back() - radius;
@@ -201,7 +204,7 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   }
   PLAIT_NO_UNROLL
   for (int part = 0; part < (has_gap ? 2 : 1); ++part, origin.back() += 2 * radius) {
-    start_tile(input, origin, args.stretch, tile + part * tiles.outputs.back());
+    start_tile(input, origin, args.stretch, tile + part * tiles.outputs.back(), border);
   }
   finish_copies();
   __syncthreads();
@@ -227,32 +230,21 @@ __global__ void __launch_bounds__(tuning::tile_threads)
 }
 
 template <gpu_space Space, class Destination, class Epilogue, box_node Box>
-void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Box& box) {
+void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Box& box,
+                const saved_borders<Box::rank>& borders = {}) {
   using T = value_of<Box>;
-  constexpr int rank = Box::rank;
-  constexpr int width = sizeof(T) <= 4 ? 4 : 2;
-  constexpr index_t max_cells = tuning::box_bytes / sizeof(T);
-  constexpr auto item = item_extents<rank, 1, width>();
-  using tiling_type = tiling<width, rank>;
-
-  dims<rank> radius = box.op.halo.before;
-  const bool has_gap = radius.back() > max_cells / 4;
-  dims<rank> stretch = splat<rank>(index_t{1});
-  if (has_gap) {
-    stretch.back() = lesser(max_cells / 2, round_up<index_t>(box.shape.back(), 2 * width));
-    radius.back() = stretch.back() / 2;
-  }
-  const tiling_type tiles =
-      has_gap ? tiling_type(box.shape, stretch, radius, radius, item)
-              : tiling_type::choose(box.shape, tiling_type::padded_radius(radius), radius, item, max_cells);
-
-  const int row_radius = static_cast<int>(radius.back());
+  const auto tiles = tiles_for<Destination>(box);
+  constexpr int width = decltype(tiles)::width;
+  const bool has_gap = leaves_gap(box);
+  const int row_radius = has_gap ? tiles.before.back() : static_cast<int>(box.op.halo.before.back());
   const int levels = pyramid<T>::levels_for(2 * (row_radius / width) - 1);
   const int cells = tiles.cells() + (levels > 0 ? pyramid<T>::size_for(tiles.padded.count) : 0);
-  auto ends = make_stencil_ends<Space>(destination, epilogue, box);
-  launch(space, box_kernel<T, decltype(ends), width, rank>, tiles.blocks, tuning::tile_threads,
-         shared_bytes_for<T>(has_gap ? greater_of(cells, tuning::tile_threads) : cells),
-         {ends, tiles, has_gap ? packet_grid<width, rank>(stretch) : tiles.padded, row_radius, levels});
+  auto ends = make_stencil_ends<Space>(destination, epilogue, box, borders);
+  launch(
+      space, box_kernel<T, decltype(ends), width, Box::rank>, tiles.blocks, tuning::tile_threads,
+      shared_bytes_for<T>(has_gap ? greater_of(cells, tuning::tile_threads) : cells),
+      {ends, tiles, has_gap ? packet_grid<width, Box::rank>(vec_cast<index_t>(tiles.outputs)) : tiles.padded,
+       row_radius, levels});
 }
 
 }  // namespace plait::detail

@@ -77,7 +77,8 @@ struct plain_tap {
 };
 
 template <class Destination, class Epilogue, box_node Box>
-void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue, const Box& box) {
+void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue, const Box& box,
+                const saved_borders<Box::rank>& borders = {}) {
   using T = value_of<Box>;
   constexpr int rank = Box::rank;
   // Up to here, adding a row's cells in registers beats passes over the tile.
@@ -90,7 +91,7 @@ void run_kernel(host /*space*/, const Destination& destination, const Epilogue& 
   std::vector<plain_tap<T>> taps;
   for (index_t k = 0; k <= 2 * (radius.back() - passes.back()); ++k) taps.push_back({k});
 
-  const host_stencil work(destination, epilogue, box);
+  const host_stencil work(destination, epilogue, box, borders);
   work.for_each_tile([&](const host_tile<rank>& tile) {
     if (rows_only && radius.back() > greater_of<index_t>(box.shape.back(), few_taps)) {
       return for_each_row(tile.extents, [&](const dims<rank>& row) {

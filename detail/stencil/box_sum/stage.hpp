@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/stencil/box_sum/host.hpp>
+#include <plait/detail/stencil/box_sum/layout.hpp>
 #include <plait/detail/stencil/channels.hpp>
 #include <plait/detail/stencil/tuning.hpp>
 
@@ -75,14 +76,13 @@ auto sum_axis_by_axis(Executor& executor, const Input& input, const halo_rules<T
 template <class Executor, class Destination, class Epilogue, box_node Box>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Box& box) {
-  const auto plain = with_plain_operands(executor, box);
   if constexpr (Box::rank > 1) {
     if (!fits_one_pass<value_of<Box>>(box.op.halo.before)) {
-      const auto sums = sum_axis_by_axis(executor, nth<0>(plain.children), box.op.halo);
+      const auto sums = sum_axis_by_axis(executor, nth<0>(box.children), box.op.halo);
       return emit_safely(executor, destination, fill_placeholder(epilogue, sums));
     }
   }
-  emit_stencil(executor, destination, epilogue, plain);
+  emit_stencil(executor, destination, epilogue, box);
 }
 
 }  // namespace plait::detail

@@ -18,13 +18,13 @@ struct weighted_tap {
 
 template <class Destination, class Epilogue, correlate_node Correlate>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
-                const Correlate& correlate) {
+                const Correlate& correlate, const saved_borders<Correlate::rank>& borders) {
   using T = value_of<Correlate>;
   using index = dims<Correlate::rank>;
   const auto& weights = nth<1>(correlate.children);
   const auto reader = make_reader<target<host>>(weights);
 
-  const host_stencil work(destination, epilogue, correlate);
+  const host_stencil work(destination, epilogue, correlate, borders);
   work.for_each_tile([&](const host_tile<Correlate::rank>& tile) {
     const auto block = work.cells(tile);
     std::vector<weighted_tap<T>> taps;

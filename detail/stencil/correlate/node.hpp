@@ -23,16 +23,15 @@ concept correlate_node = std::same_as<rule_of<Node>, correlate_rule>;
 
 /// Values from the host, as a kernel's arguments: no memory is allocated, and nothing waits for an upload.
 /// Values too many for that are in the node's child, which is otherwise empty.
-template <class T>
+template <class T, int Capacity>
 struct carried_op {
   static constexpr node_role role = node_role::indexed;
   static constexpr const char* name = "host values";
-  static constexpr int capacity = 2048 / sizeof(T);  // half of what a kernel's arguments may take
-  vec<T, capacity> values;
+  vec<T, Capacity> values;
 
   template <int Rank>
   struct values_reader {
-    vec<T, capacity> values;
+    vec<T, Capacity> values;
     const T* uploaded;
     dims<Rank> strides;
 

@@ -215,7 +215,7 @@ __device__ __attribute__((noinline)) void copy_images(vec<edge, Rank> edges, cel
     band.first[k] = greater_of(live.first[k] - Layout::radius()[k], 0);
     band.last[k] = lesser(live.last[k] + Layout::radius()[k], Layout::tile()[k]);
   }
-  for_each_between<product(Layout::grid())>(band, live, [&](const cell_index<Rank>& cell) {
+  for_each_in<product(Layout::grid())>(cell_ring<Rank>{band, live}, [&](const cell_index<Rank>& cell) {
     constexpr auto pitches = row_major_strides(Layout::tile());
     cell_index<Rank> image = cell;
     PLAIT_UNROLL

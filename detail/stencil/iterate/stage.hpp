@@ -101,9 +101,8 @@ template <class Executor, class Destination, class Epilogue, iterate_node Iterat
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Iterate& iterate) {
   using state = value_of<Iterate>;
-  const auto plain = with_plain_operands(executor, iterate);
-  const auto& input = nth<0>(plain.children);
-  time_stepper stepper(executor, plain);
+  const auto& input = nth<0>(iterate.children);
+  time_stepper stepper(executor, iterate);
   if (stepper.kernels_left() == 0)
     return emit_safely(executor, destination, fill_placeholder(epilogue, converted<state>(input)));
 

@@ -1,0 +1,230 @@
+// What is decided about a pipeline, from plain data: each step's halo and plane, the tile, and where to cut.
+#pragma once
+
+#include <plait/detail/stencil/borders.hpp>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace plait::detail {
+
+/// Where a step's values lie relative to the tile.
+template <int Rank>
+struct frame {
+  dims<Rank> shift{};  // from an index of the tile to one of the step's own
+  unsigned wraps = 0;  // a bit for each axis along which it goes on past the edge, around to the other
+
+  bool operator==(const frame&) const = default;
+  [[nodiscard]] PLAIT_INLINE bool wraps_along(int axis) const { return (wraps >> axis & 1U) != 0; }
+};
+
+enum class step_kind : std::uint8_t {
+  load,     // an expression with no fused stage in it, from memory
+  combine,  // an elementwise expression of planes
+  apply,    // a stencil of one plane
+  sink,     // the last
+};
+
+template <int Rank>
+struct pipeline_step {
+  step_kind kind;
+  frame<Rank> where;
+  dims<Rank> shape;
+  std::vector<int> inputs;  // earlier steps
+  int cell_bytes = 0;       // of its plane
+  int argument_bytes = 0;
+  cell_index<Rank> item{};  // what a thread computes at a time
+  int stage = -1;           // that it computes, or loads
+  dims<Rank> radius{};
+  int weight_bytes = 0;
+};
+
+/// A step as a kernel sees it. Planes and weights are offsets in bytes into the tile's memory.
+template <int Rank>
+struct step_layout {
+  std::uint8_t code;  // which type of step it is
+  step_kind kind;
+  std::int16_t arguments;
+  int plane;
+  int input;
+  int weights;
+  int border;  // where a load's border is in those of a tile, or -1
+  cell_range<Rank> cells;
+  int item_count;
+  unraveller<int, Rank> unravel_item;
+  frame<Rank> where;
+  dims<Rank> shape;
+};
+
+template <int Width, int Rank>
+struct pipeline_layout {
+  tiling<Width, Rank> tiles;  // of the planes, which have `scale` cells for each output
+  cell_index<Rank> scale;
+  cell_index<Rank> outputs;
+  dims<Rank> least_inner = splat<Rank>(-max_index);  // the corners of the tiles that meet no edge
+  dims<Rank> most_inner = splat<Rank>(max_index);
+  int bytes = 0;
+  int count = 0;
+  std::byte* borders = nullptr;
+  int border_bytes = 0;  // for each tile
+  bool is_saving = false;
+  vec<step_layout<Rank>, tuning::pipeline_steps> steps{};
+
+  [[nodiscard]] PLAIT_INLINE saved_borders<Rank> borders_of(const step_layout<Rank>& load) const {
+    const cell_index<Rank> halo = tiles.before - load.cells.first;
+    return {tiles.outputs, halo, halo};
+  }
+};
+
+/// How far around the tile each step's values are needed. Along the row that is whole packets, and every cell of those is
+/// computed from cells that are right: a user's function never sees one that is not.
+template <int Rank>
+std::vector<dims<Rank>> halos_of(const std::vector<pipeline_step<Rank>>& steps, index_t width) {
+  std::vector<dims<Rank>> halos(steps.size());
+  for (std::size_t n = steps.size(); n-- > 0;) {
+    dims<Rank> needed = halos[n] + steps[n].radius;
+    needed.back() = round_up(needed.back(), width);
+    for (const int input : steps[n].inputs) {
+      for (int k = 0; k < Rank; ++k) halos[input][k] = greater_of(halos[input][k], needed[k]);
+    }
+  }
+  return halos;
+}
+
+/// Each step's first byte for each cell, and last the total. Loads all begin at once, and a plane is free again when
+/// its last reader has ended.
+template <int Rank>
+std::vector<int> planes_of(const std::vector<pipeline_step<Rank>>& steps) {
+  const int count = static_cast<int>(steps.size());
+  std::vector<int> last_read(count);
+  for (int n = 0; n < count; ++n) {
+    for (const int input : steps[n].inputs) last_read[input] = n;
+  }
+  std::vector<int> first(count + 1);
+  std::vector<int> placed;
+  for (const bool loads : {true, false}) {
+    for (int n = 0; n < count; ++n) {
+      if ((steps[n].kind == step_kind::load) != loads) continue;
+      std::erase_if(placed, [&](int other) { return !loads && last_read[other] < n; });
+      auto next = placed.begin();
+      for (; next != placed.end() && first[*next] < first[n] + steps[n].cell_bytes; ++next)
+        first[n] = first[*next] + steps[*next].cell_bytes;
+      placed.insert(next, n);
+      first[count] = greater_of(first[count], first[n] + steps[n].cell_bytes);
+    }
+  }
+  return first;
+}
+
+/// The cells of a plane for each output. Each row counts for a few more, which keeps rows long.
+template <int Rank>
+double redundancy(const dims<Rank>& tile, const dims<Rank>& shape, const dims<Rank>& margins) {
+  auto cells = static_cast<double>(product(along_row(tile + margins, tuning::pipeline_row_cost)));
+  for (int k = 0; k < Rank; ++k) cells /= static_cast<double>(lesser(tile[k], shape[k]));
+  return cells;
+}
+
+/// The tile with the least halo for each output. Its rows are `unit` times a power of two long, and as many as fit.
+template <int Rank>
+dims<Rank> best_tile(const dims<Rank>& unit, const dims<Rank>& shape, const dims<Rank>& margins,
+                     const tile_budget& budget) {
+  dims<Rank> best = unit;
+  double least = 0;
+  for (dims<Rank> tile = unit; tile.back() <= budget.outputs; tile.back() *= 2) {
+    if constexpr (Rank > 1) {
+      const index_t rows =
+          lesser(budget.outputs / tile[1], budget.cells / (tile[1] + margins[1]) - margins[0]);
+      tile[0] = lesser(rows / unit[0], ceil_div(shape[0], unit[0])) * unit[0];
+    }
+    if (tile[0] <= 0 || product(tile + margins) > budget.cells) break;
+    const double cost =
+        redundancy(tile, shape, along_row(margins, budget.row / 8 - tuning::pipeline_row_cost));
+    if (least == 0 || cost < least) {
+      best = tile;
+      least = cost;
+    }
+  }
+  return best;
+}
+
+/// Nothing if the steps do not fit, or their halos are too wide to pay.
+template <int Width, int Rank>
+std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_step<Rank>>& steps,
+                                                    const dims<Rank>& scale, bool on_gpu) {
+  using tiling_type = tiling<Width, Rank>;
+  const int count = static_cast<int>(steps.size());
+  const auto halos = halos_of(steps, Width);
+  const auto planes = planes_of(steps);
+  dims<Rank> margin{};
+  int argument_bytes = 0;
+  int weight_bytes = 0;
+  for (int n = 0; n < count; ++n) {
+    for (int k = 0; k < Rank; ++k) margin[k] = greater_of(margin[k], halos[n][k]);
+    argument_bytes += round_up(steps[n].argument_bytes, packet_bytes);
+    weight_bytes += round_up(steps[n].weight_bytes, packet_bytes);
+  }
+  if (count > tuning::pipeline_steps || argument_bytes > tuning::pipeline_argument_bytes) return {};
+
+  margin = tiling_type::padded_radius(margin);
+  constexpr auto item = item_extents<Rank, 4, Width>();
+  const dims<Rank> shape = steps.back().shape * scale;
+  const int bytes = (on_gpu ? tuning::pipeline_bytes : tuning::host_pipeline_bytes) - weight_bytes;
+  const tile_budget budget{on_gpu ? tuning::pipeline_packets * Width : tuning::host_pipeline_cells,
+                           on_gpu ? tuning::tile_row * Width : tuning::host_pipeline_row,
+                           bytes / planes[count] / packet_bytes * packet_bytes};
+  const dims<Rank> tile = best_tile(scale * item, shape, margin + margin, budget);
+  const index_t cells = product(margin + tile + margin);
+  if (cells > budget.cells) return {};
+  const bool is_small = product(cover(shape, tile)) == 1;  // then launches are all that counts
+  if (!is_small && redundancy(tile, shape, margin + margin) > tuning::pipeline_redundancy) return {};
+
+  pipeline_layout<Width, Rank> layout{
+      {shape, tile, margin, margin, item}, vec_cast<int>(scale), vec_cast<int>(cover(tile, scale))};
+  const int plane_cells = round_up(static_cast<int>(cells), packet_bytes);
+  layout.bytes = planes[count] * plane_cells;
+  layout.count = count;
+  for (int n = 0, arguments = 0; n < count; ++n) {
+    const auto& step = steps[n];
+    auto& laid = layout.steps[n];
+    laid.kind = step.kind;
+    laid.arguments = static_cast<std::int16_t>(
+        std::exchange(arguments, arguments + round_up(step.argument_bytes, packet_bytes)));
+    laid.plane = planes[n] * plane_cells;
+    laid.input = step.inputs.empty() ? 0 : planes[step.inputs[0]] * plane_cells;
+    laid.weights = std::exchange(layout.bytes, layout.bytes + round_up(step.weight_bytes, packet_bytes));
+    laid.border = -1;
+    laid.cells = {margin - halos[n], margin + tile + halos[n], layout.tiles.padded.extents};
+    const auto extents = step.kind == step_kind::sink ? layout.outputs : laid.cells.last - laid.cells.first;
+    const dims<Rank> items = cover(vec_cast<index_t>(extents), vec_cast<index_t>(step.item));
+    laid.item_count = static_cast<int>(product(items));
+    laid.unravel_item = unraveller<int, Rank>(items);
+    laid.where = step.where;
+    laid.shape = step.shape;
+    for (int k = 0; k < Rank && step.kind != step_kind::sink; ++k) {
+      if (step.where.wraps_along(k)) continue;
+      const index_t first = step.where.shift[k] + laid.cells.first[k] - step.radius[k];
+      const index_t last = step.where.shift[k] + laid.cells.last[k] + step.radius[k];
+      layout.least_inner[k] = greater_of(layout.least_inner[k], -first);
+      layout.most_inner[k] = lesser(layout.most_inner[k], step.shape[k] - last);
+    }
+  }
+  return layout;
+}
+
+/// The stage to leave out of steps that cannot be laid out: the one whose input is needed furthest around the tile.
+template <int Rank>
+int stage_to_cut(const std::vector<pipeline_step<Rank>>& steps) {
+  const auto halos = halos_of(steps, 1);
+  int stage = -1;
+  index_t widest = -1;
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    const index_t width = inner_product(halos[n] + steps[n].radius, splat<Rank>(1));
+    if (steps[n].kind != step_kind::apply || width <= widest) continue;
+    stage = steps[n].stage;
+    widest = width;
+  }
+  return stage;
+}
+
+}  // namespace plait::detail

@@ -1,0 +1,301 @@
+// A pipeline's steps as kernels receive them, and what they do at the grid's edges, which is the same in both spaces.
+//
+// All planes have the layout of the tile with its widest halo. A step computes the cells that later ones need and that
+// exist. Just before a stencil reads a plane, it fills the cells beyond the edge by its own boundary rules:
+//
+//     . . | a b c d e f g h      the load                     So each stage is rounded to its type and padded as it
+//       0 | a b c d e f g h      padded for the first stage   would be in memory.
+//     . . | p q r s t u v .      the first stage
+//       p | p q r s t u v .      padded for the second
+#pragma once
+
+#include <plait/detail/core/type_list.hpp>
+#include <plait/detail/expr/arithmetic.hpp>
+#include <plait/detail/stencil/pipeline/layout.hpp>
+
+namespace plait::detail {
+
+template <class Reader, class T, int Rank>
+struct load_step {
+  extended_reader<Reader, T, Rank> input;
+};
+
+template <class Reader, class T>
+struct combine_step {
+  Reader source;
+};
+
+template <class Out, class In, class Rule>
+struct window_step {
+  Rule rule;
+  halo_rules<In, Rule::rank> halo;
+};
+
+template <class T, class Weights, int Rank>
+struct weighted_step {
+  Weights weights;
+  halo_rules<T, Rank> halo;
+};
+
+/// Where weights lie in a tile's memory: their rows are padded in front, so that whole packets of them meet the plane's.
+template <int Width, int Rank>
+struct padded_taps {
+  cell_index<Rank> extents;
+  int padding;
+  int pitch;
+
+  template <class T>
+  PLAIT_INLINE explicit padded_taps(const halo_rules<T, Rank>& halo)
+      : extents(vec_cast<int>(halo.before + halo.after) + splat<Rank>(1)),
+        padding(-static_cast<int>(halo.before.back()) & (Width - 1)),
+        pitch((padding + extents.back() + Width - 1) & -Width) {}
+
+  [[nodiscard]] PLAIT_INLINE int offset_of(const cell_index<Rank>& tap) const {
+    return (Rank > 1 ? tap[0] * pitch : 0) + padding + tap.back();
+  }
+  [[nodiscard]] int size() const { return product(extents) / extents.back() * pitch; }
+};
+
+/// The rows of an item.
+template <int Rank>
+inline constexpr int pipeline_rows = Rank > 1 ? 4 : 1;
+
+template <class Sink, class Reader>
+struct sink_step {
+  Sink sink;
+  Reader source;
+};
+
+/// The sink that stores its values.
+template <class Writer>
+struct tile_writer {
+  Writer destination;
+};
+
+/// Reads a step's plane. It is `Strided` where the outputs may be further apart than the plane's cells.
+template <class T, bool Strided>
+struct plane_op {
+  static constexpr node_role role = node_role::elementwise;
+  static constexpr const char* name = "plane";
+  static constexpr bool takes_context = true;
+  int step;
+
+  [[nodiscard]] std::string text() const { return join("s", step + 1); }
+
+  template <class Target, int Rank>
+  plane_op reader(const dims<Rank>& /*shape*/) const {
+    return *this;
+  }
+
+  template <int Width, class Index, class Tile>
+  PLAIT_INLINE packet<T, Width> read(const Index& /*at*/, const Tile& tile, int offset) const {
+    const auto fields = tile.template plane<T>(tile.layout.steps[step].plane);
+    if constexpr (Tile::has_aligned_packets && !Strided) {
+      return load_fields<T, Width>(fields, offset, field_indices<T>{});
+    } else {
+      return gather_fields<T, Width>(fields, offset, Strided ? tile.layout.scale.back() : 1,
+                                     field_indices<T>{});
+    }
+  }
+};
+
+template <class T, bool Strided>
+inline constexpr bool reads_own_index<plane_op<T, Strided>> = true;
+template <class T, bool Strided>
+inline constexpr bool needs_origin<plane_op<T, Strided>> = false;
+
+/// One tile, and the team that computes it.
+template <class Team, int Width, int Rank>
+struct pipeline_tile : Team {
+  static constexpr int rank = Rank;
+  static constexpr int width = Width;
+  const pipeline_layout<Width, Rank>& layout;
+  std::byte* memory;
+  index_t number;
+  dims<Rank> corner;  // the tile's index of a plane's cell 0
+  bool is_inner;      // no step comes near an edge, as in nearly all tiles of a large grid
+
+  PLAIT_INLINE pipeline_tile(const pipeline_layout<Width, Rank>& all, std::byte* planes, index_t tile)
+      : layout(all),
+        memory(planes),
+        number(tile),
+        corner(all.tiles.origin_of(tile) - all.tiles.before),
+        is_inner(true) {
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k)
+      is_inner &= corner[k] >= all.least_inner[k] && corner[k] <= all.most_inner[k];
+  }
+
+  template <class T>
+  [[nodiscard]] PLAIT_INLINE pointers_to<T> plane(int offset) const {
+    return carve<T>(memory + offset, layout.tiles.cells());
+  }
+
+  [[nodiscard]] PLAIT_INLINE int offset_of(const cell_index<Rank>& cell) const {
+    cell_index<Rank> pitches = layout.tiles.pitches;
+    pitches.back() = 1;
+    return inner_product(cell, pitches);
+  }
+
+  /// Where a step's whole array lies, as cells of a plane. An edge that is far away, or that it wraps around, is moved to
+  /// where no window can get.
+  [[nodiscard]] PLAIT_INLINE cell_range<Rank> array_of(const step_layout<Rank>& step) const {
+    constexpr index_t far = 1 << 20;
+    cell_range<Rank> whole;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      const index_t first = -corner[k] - step.where.shift[k];
+      const bool wraps = step.where.wraps_along(k);
+      whole.first[k] = static_cast<int>(wraps ? -far : greater_of(lesser(first, far), -far));
+      whole.last[k] = static_cast<int>(wraps ? far : greater_of(lesser(first + step.shape[k], far), -far));
+    }
+    return whole;
+  }
+
+  [[nodiscard]] PLAIT_INLINE cell_range<Rank> existing(const step_layout<Rank>& step) const {
+    return is_inner ? step.cells : step.cells.clipped(array_of(step));
+  }
+
+  template <class T>
+  [[nodiscard]] PLAIT_INLINE tile_border<T, Rank> border_of(const step_layout<Rank>& load) const {
+    if (load.border < 0) return {};
+    saved_borders<Rank> borders = layout.borders_of(load);
+    borders.memory = layout.borders + number * layout.border_bytes + load.border;
+    return borders.template of<T>(0, layout.tiles.before, load.shape - corner - layout.tiles.before);
+  }
+
+  /// The index of the first output, and how many there are.
+  [[nodiscard]] PLAIT_INLINE dims<Rank> first_output() const {
+    return layout.tiles.number_of(number) * layout.outputs;
+  }
+  [[nodiscard]] PLAIT_INLINE cell_range<Rank> outputs(const step_layout<Rank>& sink) const {
+    return {{}, sink.shape - first_output(), layout.outputs};
+  }
+  [[nodiscard]] PLAIT_INLINE int output_offset(const cell_index<Rank>& output) const {
+    return offset_of(layout.tiles.before + output * layout.scale);
+  }
+
+  template <class Visit>
+  PLAIT_INLINE void for_each_in(const cell_ring<Rank>& ring, const Visit& visit) const {
+    PLAIT_NO_UNROLL
+    for (int next = this->member(); next < ring.size(); next += this->size()) visit(ring[next]);
+  }
+};
+
+/// Pads a stencil's input. Gives the cells that a fixed edge holds still, around those that its rule is applied to.
+template <class Tile, class In, int Rank>
+PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout<Rank>& step,
+                                             const halo_rules<In, Rank>& halo) {
+  if (tile.is_inner) return {step.cells, step.cells};
+  cell_range<Rank> input_array = tile.array_of(step);
+  cell_range<Rank> moving = input_array;
+  const cell_range<Rank> existing = step.cells.clipped(input_array);
+  if (product(existing.last - existing.first) == 0) return {existing, existing};
+  cell_range<Rank> covered = existing;
+  PLAIT_UNROLL
+  for (int k = 0; k < Rank; ++k) {
+    const auto before = static_cast<int>(halo.before[k]);
+    const auto after = static_cast<int>(halo.after[k]);
+    covered.first[k] -= greater_of(before, after);
+    covered.last[k] += greater_of(before, after);
+    if (halo.edges[k] == edge::fixed) {
+      moving.first[k] += before;
+      moving.last[k] -= after;
+    } else if (halo.edges[k] == edge::valid) {
+      input_array.first[k] -= before;
+      input_array.last[k] += after;
+    }
+  }
+
+  const cell_ring<Rank> outside{covered, covered.clipped(input_array)};
+  if (outside.size() > 0) {
+    const auto input = tile.template plane<In>(step.input);
+    tile.for_each_in(outside, [&](const cell_index<Rank>& cell) {
+      cell_index<Rank> image = cell;
+      packet<In, 1> value{};
+      bool is_filled = false;
+      PLAIT_UNROLL
+      for (int k = 0; k < Rank; ++k) {
+        if (cell[k] >= outside.inner.first[k] && cell[k] < outside.inner.last[k]) continue;
+        if (folds(halo.edges[k])) {
+          // If the other edge is far away, it makes no difference where.
+          const int first = input_array.first[k];
+          image[k] = first + fold(halo.edges[k], cell[k] - first, input_array.last[k] - first);
+        } else {
+          value[0] = halo.fill[k];
+          is_filled = true;
+        }
+      }
+      if (!is_filled) value = load_cell<In>(input, tile.offset_of(image));
+      scatter_fields(input, tile.offset_of(cell), value, field_indices<In>{});
+    });
+    tile.sync();
+  }
+  return {existing, existing.clipped(moving)};
+}
+
+template <class Out, class In, class Tile, int Rank>
+PLAIT_INLINE void keep_fixed_cells(const Tile& tile, const step_layout<Rank>& step,
+                                   const cell_ring<Rank>& held) {
+  if (tile.is_inner || held.size() == 0) return;
+  tile.sync();
+  tile.for_each_in(held, [&](const cell_index<Rank>& cell) {
+    const int offset = tile.offset_of(cell);
+    const packet<Out, 1> value{
+        kept_value<Out>(load_cell<In>(tile.template plane<In>(step.input), offset)[0])};
+    scatter_fields(tile.template plane<Out>(step.plane), offset, value, field_indices<Out>{});
+  });
+}
+
+/// A user's rule that is told the cell inside for one that was reached around the edge.
+template <class Rule>
+struct wrapped_rule {
+  static constexpr int rank = Rule::rank;
+  const Rule& rule;
+  const dims<rank>& shape;
+
+  template <class Pointers>
+  PLAIT_INLINE auto operator()(const Pointers& fields, index_t offset, const dims<rank>& strides,
+                               dims<rank> at) const {
+    PLAIT_UNROLL
+    for (int k = 0; k < rank; ++k) {
+      if (at[k] < 0 || at[k] >= shape[k]) at[k] = fold(edge::wrap, at[k], shape[k]);
+    }
+    return rule(fields, offset, strides, at);
+  }
+};
+
+/// The outputs of a tile, as a sink reads them.
+template <class Tile, class Reader>
+struct tile_source {
+  const Tile& tile;
+  const Reader& reader;
+  dims<Tile::rank> origin;
+  cell_index<Tile::rank> extents;
+
+  template <int Width>
+  PLAIT_INLINE auto start(const cell_index<Tile::rank>& cell) const {
+    return start_read<Width>(reader, origin + cell, tile, tile.output_offset(cell));
+  }
+
+  template <int Width, class Loaded>
+  PLAIT_INLINE auto finish(const Loaded& loaded) const {
+    return finish_read<Width>(reader, loaded);
+  }
+};
+
+/// Calls `visit` on a step's arguments, as the type that its code says.
+template <class Visit, class... Steps>
+PLAIT_INLINE void visit_step(type_list<Steps...> /*types*/, int code, const void* arguments,
+                             const Visit& visit) {
+  static_cast<void>(((code-- == 0 && (visit(*static_cast<const Steps*>(arguments)), true)) || ...));
+}
+
+/// What the planner hands to a space's launcher.
+template <int Width, int Rank>
+struct pipeline_job {
+  pipeline_layout<Width, Rank> layout;
+  vec<std::span<const std::byte>, tuning::pipeline_steps> arguments{};
+};
+
+}  // namespace plait::detail

@@ -1,0 +1,84 @@
+#include "differential.hpp"
+
+namespace test {
+namespace {
+
+using plait::keepdims;
+using plait::range;
+
+/// It cannot be compared, and counts its calls.
+struct counted {
+  int* calls;
+  float factor;
+
+  PLAIT_FN float operator()(float x) const {
+#ifdef __CUDA_ARCH__
+    atomicAdd(calls, 1);
+#else
+    ++*calls;
+#endif
+    return factor * x;
+  }
+};
+
+TEST_CASE("copies of an expression are computed once, and others with other captures each") {
+  const vector<float> v{1, 2, 3};
+  scalar<int> calls = 0;
+  const auto twice = map(counted{calls.data(), 2}, v), thrice = map(counted{calls.data(), 3}, v);
+  CHECK(values_of(twice * twice + thrice * twice) == list({10, 40, 90}));
+  CHECK(calls.item() == 2 * 3);
+  const auto running = cumsum(twice);
+  CHECK(values_of(running * running + cumsum(thrice)) == list({7, 45, 162}));
+  CHECK(calls.item() == 4 * 3);
+}
+
+TEST_CASE("reductions over the same axes share a pass") {
+  run_trials<float, 2>(1, [](trial<float, 2>& t) {
+    const auto a = t.draw(), b = t.rng.one_in(2) ? a : t.draw();
+    const int axis = t.axis();
+    if (t.shape[axis] == 0) return;
+    const dense sums = naive_reduce(a.data, {axis}, total_of),
+                others = naive_reduce(b.data, {axis}, total_of);
+    const dense places = naive_reduce(b.data, {axis}, [](const std::vector<double>& cells) {
+      return static_cast<double>(std::ranges::min_element(cells) - cells.begin());
+    });
+    t.check(sum(a.view, axis, keepdims) * 2 + sum(b.view, axis, keepdims) + argmin(b.view, axis, keepdims),
+            tabulate(sums.shape, [&](const index& at) { return sums[at] * 2 + others[at] + places[at]; }));
+  });
+
+  const vector<float> huge{3e30F, 4e30F, 0, 0, 0}, small{1, 2, 3, 4, 5};
+  scalar<float> length, spread, total;
+  const auto three = zip(norm(huge), var(small), sum(small));
+  tie(length, spread, total) = three;  // the norm takes its cells twice, and the others must not
+  CHECK(length.item() == doctest::Approx(5e30));
+  CHECK(spread.item() == 2);
+  CHECK(total.item() == 15);
+  CHECK(explain(three).kernels() == 2);
+}
+
+TEST_CASE("a short reduction feeds another with no temporary of its size") {
+  dice rng(2);
+  for (const std::int64_t length : {3, 8}) {
+    scattered<float, 2> points(rng, {37, length}), centres(rng, {11, length});
+    const auto d = expand_dims(points.view(), 1) - centres.view();
+    const dense distances = tabulate({37, 11}, [&](const index& at) {
+      double total = 0;
+      for (int k = 0; k < length; ++k)
+        total += std::pow(points.data[{at[0], k}] - centres.data[{at[1], k}], 2);
+      return total;
+    });
+    const auto nearest = amin(sum(d * d, 2), 1, keepdims);
+    CHECK(values_of(nearest) ==
+          naive_reduce(distances, {1}, [](const auto& cells) { return std::ranges::min(cells); }));
+    CHECK(explain(nearest).temporary_bytes() == 0);
+  }
+}
+
+TEST_CASE("a slice of a reduction or a scan computes only what it needs") {
+  const auto grid = broadcast_to(plait::iota<double>(1'000'000), 1'000'000, 1'000'000);
+  CHECK(values_of(slice(sum(grid, 0), range{3, 10, 3})) == list({3e6, 6e6, 9e6}));
+  CHECK(values_of(slice(cumsum(grid, 1), -1, range{2, 5})) == list({3, 6, 10}));
+}
+
+}  // namespace
+}  // namespace test

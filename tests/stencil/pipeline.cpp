@@ -1,0 +1,204 @@
+#include <sstream>
+
+#include "differential.hpp"
+
+namespace test {
+namespace {
+
+namespace boundary = plait::boundary;
+using plait::range;
+
+/// Not linear and not symmetric, and it uses its index. Its values stay small whole numbers.
+template <class T, int... Radius>
+struct scramble {
+  int bias = 0;
+
+  PLAIT_FN T operator()(plait::window<T, Radius...> u) const {
+    const auto mixed = u((Radius * 0)...) * u(-Radius...) + 3 * u(Radius...);
+    return static_cast<T>((static_cast<int>(mixed) + u.index(0) % 7 + u.index(-1) % 5 + bias) % 11);
+  }
+
+  [[nodiscard]] dense of(const dense& input, const axis_rules& rules) const {
+    return naive_stencil(input, {Radius...}, {Radius...}, rules, [&](const neighbours& u, const index& at) {
+      const double mixed = u({(Radius * 0)...}) * u({-Radius...}) + 3 * u({Radius...});
+      return static_cast<double>((static_cast<int>(mixed) + at.front() % 7 + at.back() % 5 + bias) % 11);
+    });
+  }
+};
+
+dense combined(const dense& a, const dense& b, double (*f)(double, double)) {
+  return tabulate(a.shape, [&](const index& at) { return f(a[at], b[at]); });
+}
+dense plus(const dense& a, const dense& b) {
+  return combined(a, b, [](double x, double y) { return x + y; });
+}
+dense times(const dense& a, const dense& b) {
+  return combined(a, b, [](double x, double y) { return x * y; });
+}
+
+std::string text(const plait::plan& steps) { return (std::ostringstream() << steps).str(); }
+
+/// One graph of every kind of step. Chance decides which of its stages are equal, wrap, or are too wide to fuse.
+template <class T, int... Radius>
+void check_random_graphs(unsigned seed) {
+  constexpr int rank = sizeof...(Radius);
+  int fused = 0;
+  int cut = 0;
+  run_trials<T, rank>(seed, [&](trial<T, rank>& t) {
+    const axis_rules usual = t.rng.rules(rank, true);
+    const auto rules = [&] { return t.rng.one_in(3) ? t.rng.rules(rank, true) : usual; };
+    const axis_rules r1 = rules(), r2 = rules(), r3 = rules(),
+                     r4 = t.rng.one_in(4) ? t.rng.rules(rank) : rules();
+    const auto a = t.draw(), b = t.rng.one_in(2) ? a : t.draw();
+    const auto w =
+        t.draw(t.rng.one_in(3) ? index(rank, 3) : t.rng.shape(index(rank, rank == 1 ? 70 : 9)), 0, 1);
+    const scramble<T, Radius...> f{1}, g{static_cast<int>(t.rng.between(1, 2))};
+    const auto radius = t.rng.between(0, 2);
+    if (size_of(w.data.shape) == 0) return;
+
+    const auto x = plait::stencil<Radius...>(a.view, f, boundary_for<rank>(r1));
+    const auto y = plait::stencil<Radius...>(b.view, g, boundary_for<rank>(r2));
+    const auto z = correlate(x * y + a.view, w.view, boundary_for<rank>(r3));
+    const auto e = box_sum(z + x, radius, boundary_for<rank>(r4));
+    const dense xs = f.of(a.data, r1);
+    const dense zs = naive_correlate(plus(times(xs, g.of(b.data, r2)), a.data), w.data, r3);
+    t.check(e, naive_box_sum(plus(zs, xs), index(rank, radius), r4));
+    (explain(e).kernels() == 1 ? fused : cut) += 1;
+  });
+  CHECK(fused > 3);
+  CHECK(cut > 3);
+}
+
+TEST_CASE("random pipelines give what their stages give one at a time") {
+  check_random_graphs<float, 1, 2>(1);
+#if PLAIT_TEST_WIDE
+  check_random_graphs<std::int64_t, 3>(2);
+#endif
+}
+
+TEST_CASE("an inner stage is padded, and equal data under other weights or boundaries are both computed") {
+  const vector<int> ones{1, 1, 1, 1}, v{1, 2, 3}, left{1, 0, 0}, right{0, 0, 1};
+  CHECK(values_of(box_sum(box_sum(ones, 1), 1)) == list({5, 8, 8, 5}));
+  CHECK(values_of(box_sum(v, 1) - box_sum(v, 1, boundary::wrap)) == list({-3, 0, -1}));
+  CHECK(values_of(correlate(v, left) - correlate(v, right)) == list({-2, -2, 2}));
+  CHECK(explain(box_sum(box_sum(ones, 1), 1)).kernels() == 1);
+}
+
+TEST_CASE("a slice of stencils has the whole's values, and computes little else") {
+  run_trials<float, 2>(3, [](trial<float, 2>& t) {
+    const axis_rules inner = t.rng.rules(2, true), outer = t.rng.rules(2);
+    const auto a = t.draw();
+    const scramble<float, 1, 2> f;
+    const dense all = f.of(naive_box_sum(a.data, {1, 1}, inner), outer);
+    index start(2), step(2), count(2);
+    for (int k = 0; k < 2; ++k) {
+      step[k] = std::array{1, 1, 2, 3, 7, -1}.at(t.rng.between(0, 5));
+      start[k] = t.rng.one_in(2) ? 0 : t.rng.between(0, all.shape[k]);
+    }
+    const auto stop = [&](int k) { return t.rng.one_in(2) ? all.shape[k] : start[k] + t.rng.between(0, 9); };
+    const auto along = [&](int k) {
+      return step[k] < 0 ? range{start[k], plait::none, -1} : range{start[k], stop(k), step[k]};
+    };
+    const auto e =
+        slice(plait::stencil<1, 2>(box_sum(a.view, 1, boundary_for<2>(inner)), f, boundary_for<2>(outer)),
+              along(0), along(1));
+    t.check(e, tabulate({e.extent(0), e.extent(1)}, [&](const index& at) {
+              const auto cell = [&](int k) { return std::min(start[k], all.shape[k] - 1) + at[k] * step[k]; };
+              return all[{cell(0), cell(1)}];
+            }));
+  });
+
+  const auto grid = plait::ones<float>(1'000'000, 1'000'000);
+  const auto corner = slice(box_sum(box_sum(grid, 1, boundary::wrap), 1, boundary::wrap), range{0, 4},
+                            range{-4, plait::none});
+  CHECK(values_of(corner).values == std::vector(16, 81.0));
+  CHECK(plait::explain<space>(corner).temporary_bytes() == 0);
+}
+
+TEST_CASE("stencils in place read the old values over many tiles, and copy nothing back") {
+  dice rng(4);
+  const scramble<float, 1, 2> f;
+  for (int round = 0; round < 8; ++round) {
+    CAPTURE(round);
+    const axis_rules rules = rng.rules(2, true);
+    const auto b = boundary_for<2>(rules);
+    const index shape = plait::detail::gpu_space<space> ? index{rng.between(65, 100), rng.between(257, 300)}
+                                                        : index{rng.between(65, 80), rng.between(1025, 1100)};
+    scattered<float, 2> cells(rng, shape), w(rng, rng.values({3, 2}, 0, 1));
+    auto u = cells.view();
+    const auto check = [&](const auto& e, const dense& expected) {
+      CHECK(explain(u, e).temporary_bytes() < u.size() * 4);
+      u = e;
+      CHECK(cells.now() == expected);
+    };
+    const dense& old = cells.data;
+    if (round % 4 == 0) check(u + plait::stencil<1, 2>(u, f, b), plus(old, f.of(old, rules)));
+    if (round % 4 == 1) check(correlate(u, w.view(), b), naive_correlate(old, w.data, rules));
+    if (round % 4 == 2) check(box_sum(u, 2, b), naive_box_sum(old, {2, 2}, rules));
+    if (round % 4 == 3)
+      check(u + box_sum(plait::stencil<1, 2>(u, f, b), 1, b),
+            plus(old, naive_box_sum(f.of(old, rules), {1, 1}, rules)));
+  }
+
+  vector<int> u{1, 2, 3}, v{10, 20, 30};
+  tie(u, v) = zip(box_sum(v, 1), box_sum(u, 1));
+  CHECK(values_of(u) == list({30, 60, 50}));
+  CHECK(values_of(v) == list({3, 6, 5}));
+}
+
+TEST_CASE("stencils feed reductions with no temporary of their size") {
+  run_trials<float, 2>(5, [](trial<float, 2>& t) {
+    const axis_rules rules = t.rng.rules(2, true);
+    const auto a = t.draw(), b = t.draw();
+    const scramble<float, 1, 2> f;
+    const auto e = b.view + plait::stencil<1, 2>(a.view, f, boundary_for<2>(rules));
+    const dense cells = plus(b.data, f.of(a.data, rules));
+    const int axis = t.axis();
+    t.check(sum(e, axis, plait::keepdims), naive_reduce(cells, {axis}, total_of));
+    if (e.size() == 0) return;
+    const auto greatest = static_cast<double>(std::ranges::max_element(cells.values) - cells.values.begin());
+    const auto both = sum(e) + argmax(e);
+    CHECK(both.item() == total_of(cells.values) + greatest);
+    if (e.size() < 4000 || e.extent(1) < 16) return;
+    CHECK(explain(both).temporary_bytes() < e.size());
+    CHECK(explain(sum(e, axis, plait::keepdims)).temporary_bytes() < e.size());
+  });
+}
+
+struct slopes {
+  PLAIT_FN cuda::std::tuple<float, std::int8_t> operator()(plait::window<float, 1> u,
+                                                           plait::window<std::int8_t, 1> v) const {
+    return {u(1) - v(-1), static_cast<std::int8_t>(v(1) + 1)};
+  }
+};
+
+TEST_CASE("stages may take and give several fields") {
+  const vector<float> u{1, 2, 4};
+  const vector<std::int8_t> v{1, 2, 3};
+  const auto twice = plait::stencil<1>(plait::stencil<1>(zip(u, v), slopes{}), slopes{});
+  const auto e = get<0>(twice) * get<1>(twice);  // of 2 3 -2 and 3 4 1
+  CHECK(values_of(e) == list({15, -10, -4}));
+  CHECK(explain(e).kernels() == 1);
+}
+
+TEST_CASE(
+    "four Runge-Kutta stages take fewer trips than with named arrays, and explain shows where a longer chain "
+    "is cut") {
+  auto u = matrix<float>::uninitialized(1000, 1000);
+  const auto slope = [](const auto& e) { return box_sum(e, 1, boundary::wrap); };
+  const auto k1 = slope(u);
+  const auto k2 = slope(u + 0.5F * k1);
+  const auto k3 = slope(u + 0.5F * k2);
+  const auto k4 = slope(u + k3);
+  const plait::plan step = explain(u + (k1 + 2 * k2 + 2 * k3 + k4) / 6);
+  CHECK(step.bytes_moved() <= 5 * 4 * u.size());  // named arrays would take 17 trips
+  CHECK(text(step).find(" + 0.5 * s") != std::string::npos);
+
+  const auto down = [](const auto& e) { return box_sum(e, {30, 0}); };
+  const plait::plan chain = explain(down(down(down(u))));
+  CHECK(chain.kernels() > 1);
+  CHECK(text(chain).find("cut here") != std::string::npos);
+}
+
+}  // namespace
+}  // namespace test
