@@ -3,12 +3,6 @@
 
 #include <plait/detail/backend/tuning.hpp>
 
-#ifndef PLAIT_T_THREADS
-#define PLAIT_T_THREADS 128
-#define PLAIT_T_BLOCKS 5
-#define PLAIT_T_PACKETS 1024
-#define PLAIT_T_BYTES 65536
-#endif
 namespace plait::detail::tuning {
 
 /// Threads in a stencil's block. Many small blocks keep some loading while others compute.
@@ -35,10 +29,10 @@ inline constexpr double thickest_border = 0.3;
 inline constexpr int border_loads = 3;
 
 /// A pipeline's block, its packets of output, and its shared memory, which every GPU that plait runs on has.
-inline constexpr int pipeline_threads = PLAIT_T_THREADS;
-inline constexpr int pipeline_blocks = PLAIT_T_BLOCKS;
-inline constexpr int pipeline_packets = PLAIT_T_PACKETS;
-inline constexpr int pipeline_bytes = PLAIT_T_BYTES;
+inline constexpr int pipeline_threads = 128;
+inline constexpr int pipeline_blocks = 5;
+inline constexpr int pipeline_packets = 1024;
+inline constexpr int pipeline_bytes = 56 * 1024;
 
 /// The same on the host, where the planes stay in the second-level cache.
 inline constexpr int host_pipeline_row = 1024;

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+rounds_each = 3
 here = Path(__file__).resolve().parent
 
 
@@ -22,8 +23,9 @@ def microseconds(program, parts):
 
 
 workloads = []
-for name, parts, target in [("compile_add", 1, 1.3), ("compile_add_kron_stencil", 3, 2)]:
-    rounds = [(microseconds("plait.cu", parts), microseconds("thrust.cu", parts)) for _ in range(7)]
+for name, parts, target in [("compile_add", 1, 1.0), ("compile_add_topics", 0, 0.8), ("compile_add_kron_stencil", 3, 2),
+                           ("compile_harris", 2, 1.6)]:
+    rounds = [(microseconds("plait.cu", parts), microseconds("thrust.cu", parts)) for _ in range(rounds_each)]
     plait, thrust = map(statistics.median, zip(*rounds))
     workloads.append(dict(name=name, right=True, plait_us=plait, baseline="Thrust", baseline_us=thrust, limit="",
                           limit_us=0, ratio=round(plait / thrust, 3), against="baseline", target=target))

@@ -1,6 +1,7 @@
 // Host space against hand-written OpenMP loops.
 
 #include <chrono>
+#include <numeric>
 #include <thread>
 
 #include "data.hpp"
@@ -128,6 +129,73 @@ void heat_step() {
           holds(out, [&](std::int64_t i) { return expected[i]; }));
 }
 
+/// Calls `row(i, above, middle, below)` in parallel, with zeros beyond the first and last rows.
+template <class Row>
+void for_each_row(const float* cells, const Row& row) {
+  const std::vector<float> zeros(side);
+#pragma omp parallel for
+  for (std::int64_t i = 0; i < side; ++i) {
+    const float* const middle = cells + i * side;
+    row(i, i > 0 ? middle - side : zeros.data(), middle, i + 1 < side ? middle + side : zeros.data());
+  }
+}
+
+void sobel_magnitude() {
+  const operand<float, 2> a(1, side, side), across(2, 3, 3), down(3, 3, 3);
+  plait::matrix<float> out = a;
+  const auto expected = [x = correlation_at(a, across), y = correlation_at(a, down)](std::int64_t i) {
+    return std::hypot(x(i), y(i));
+  };
+  const auto loop = [&] {
+    for_each_row(a.data(), [&](std::int64_t i, const float* above, const float* middle, const float* below) {
+      std::array<float, 9> p{}, q{};
+      std::ranges::copy(across.cells, p.begin());
+      std::ranges::copy(down.cells, q.begin());
+      float* const z = out.data() + i * side;
+#pragma omp simd
+      for (std::int64_t j = 1; j < side - 1; ++j) {
+        const auto by = [&](const std::array<float, 9>& k) {
+          return k[0] * above[j - 1] + k[1] * above[j] + k[2] * above[j + 1] + k[3] * middle[j - 1] +
+                 k[4] * middle[j] + k[5] * middle[j + 1] + k[6] * below[j - 1] + k[7] * below[j] +
+                 k[8] * below[j + 1];
+        };
+        z[j] = std::sqrt(by(p) * by(p) + by(q) * by(q));
+      }
+      for (const std::int64_t j : {std::int64_t{0}, side - 1})
+        z[j] = static_cast<float>(expected(i * side + j));
+    });
+  };
+  const auto x = correlate(a, across), y = correlate(a, down);
+  on_host([&] { out = sqrt(x * x + y * y); }, loop, holds(out, expected));
+}
+
+void residual_norm() {
+  const operand<float, 2> a(1, side, side), b(2, side, side);
+  plait::scalar<float> length;
+  const auto loop = [&] {
+    std::vector<double> rows(side);
+    for_each_row(a.data(), [&](std::int64_t i, const float* above, const float* middle, const float* below) {
+      const float* const wanted = b.data() + i * side;
+      const auto square = [&](std::int64_t j, float beside) {
+        const float residual = wanted[j] - (0.6F * middle[j] + 0.1F * (above[j] + below[j] + beside));
+        return residual * residual;
+      };
+      float total = square(0, middle[1]) + square(side - 1, middle[side - 2]);
+#pragma omp simd reduction(+ : total)
+      for (std::int64_t j = 1; j < side - 1; ++j) total += square(j, middle[j - 1] + middle[j + 1]);
+      rows[i] = total;
+    });
+    length = std::sqrt(std::accumulate(rows.begin(), rows.end(), 0.0));
+  };
+  loop();
+  const double expected = length.item();
+  const auto heat = [](plait::window<float, 1, 1> u) {
+    return 0.6F * u(0, 0) + 0.1F * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  };
+  on_host([&] { length = norm(b - plait::stencil<1, 1>(a, heat)); }, loop,
+          holds(length, [=](std::int64_t) { return expected; }, 1e-4));
+}
+
 const workloads host_workloads{
     {"host_add", add},
     {"host_kron", [] { kron(256, 32); }},
@@ -136,6 +204,8 @@ const workloads host_workloads{
     {"host_box_r32", box_sum<32>},
     {"host_st2d_3x3", filter_3x3},
     {"host_heat_32_steps", heat_step},
+    {"host_sobel_magnitude", sobel_magnitude},
+    {"host_residual_norm", residual_norm},
 };
 
 }  // namespace

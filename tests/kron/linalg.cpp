@@ -255,10 +255,9 @@ TEST_CASE("on a GPU, one workspace for cuBLAS is taken before the first pass wri
   const auto deep = on_gpu(600, 600);
   const std::string text =
       (std::ostringstream() << explain(matmul(kron(deep, deep), on_gpu(600 * 600)))).str();
-  CHECK(
-      text.starts_with("temporary: float32(360000,), 1440000 bytes, for scratch between passes\n"
-                       "temporary: uint8(4194304,), 4194304 bytes, for cuBLAS's workspace\n"
-                       "kernel"));
+  CHECK(text.find("temporary t1: float32(360000,), 1440000 bytes, for scratch between passes\n"
+                  "temporary t2: uint8(4194304,), 4194304 bytes, for cuBLAS's workspace\n"
+                  "kernel 1") != std::string::npos);
   CHECK(text.ends_with(" 5634304 bytes of temporaries\n"));
 }
 

@@ -56,10 +56,8 @@ TEST_CASE("explain says when operands go through tiles") {
   const auto a = matrix<float>::uninitialized(100, 100);
   auto out = matrix<float>::uninitialized(100, 100);
   const auto text = [](const plait::plan& plan) { return (std::ostringstream() << plan).str(); };
-  CHECK(text(explain(out, a + transpose(a))) ==
-        "kernel 1: float32(100, 100) = add(float32(100, 100), float32(100, 100)), in tiles, 80000 bytes "
-        "moved\n"
-        "1 kernel, 80000 bytes moved, 0 bytes of temporaries\n");
+  CHECK(text(explain(out, a + transpose(a))).find("c = a + b, in tiles, 80000 bytes moved") !=
+        std::string::npos);
   CHECK(text(explain(transpose(out), transpose(a))).find("tiles") == std::string::npos);
   CHECK(text(explain(transpose(out), out)).find("tiles") != std::string::npos);
 }

@@ -50,15 +50,17 @@ TEST_CASE("explain counts kernels, bytes and temporaries") {
   CHECK(in_place.temporary_bytes() == 0);
   CHECK(in_place.bytes_moved() == 256 + 32 + 256);
   CHECK(explain(a + transpose(a)).temporary_bytes() == 0);
-  CHECK(explain(box_sum(box_sum(a, 1), 1)).temporary_bytes() == 256);
+  CHECK(explain(box_sum(box_sum(a, 4), 4)).temporary_bytes() == 256);
   CHECK(explain(plait::zeros<int>(0)).kernels() == 0);
 
   std::ostringstream text;
-  text << explain(a, a + transpose(a));
+  text << explain(a, (a + transpose(a)) * 0.5);
   CHECK(text.str() ==
-        "temporary: float32(8, 8), 256 bytes, for a destination that overlaps an operand\n"
-        "kernel 1: float32(8, 8) = add(float32(8, 8), float32(8, 8)), 512 bytes moved\n"
-        "kernel 2: float32(8, 8) = float32(8, 8), 512 bytes moved\n"
+        "a: float32(8, 8)\n"
+        "b: float32(8, 8), another view of a\n"
+        "temporary t1: float32(8, 8), 256 bytes, for a destination that overlaps an operand\n"
+        "kernel 1: t1 = (a + b) * 0.5, 512 bytes moved\n"
+        "kernel 2: a = t1, 512 bytes moved\n"
         "2 kernels, 1024 bytes moved, 256 bytes of temporaries\n");
 }
 
@@ -115,7 +117,7 @@ TEST_CASE("eval, to_host and to_device make new arrays") {
 
 TEST_CASE("a plan's counts of bytes stop at the largest number") {
   const auto huge = plait::iota<float>(std::int64_t{1} << 60);
-  const auto steps = plait::explain<space>(box_sum(box_sum(box_sum(huge, 1), 1), 1));
+  const auto steps = plait::explain<space>(box_sum(box_sum(box_sum(huge, 40), 40), 40));
   CHECK(steps.bytes_moved() == INT64_MAX);
   CHECK(steps.temporary_bytes() == INT64_MAX);
 }

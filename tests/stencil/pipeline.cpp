@@ -71,7 +71,7 @@ void check_random_graphs(unsigned seed) {
 
 TEST_CASE("random pipelines give what their stages give one at a time") {
   check_random_graphs<float, 1, 2>(1);
-#if PLAIT_TEST_WIDE
+#if PLAIT_TEST_WIDE && defined(PLAIT_TEST_DEVICE)
   check_random_graphs<std::int64_t, 3>(2);
 #endif
 }

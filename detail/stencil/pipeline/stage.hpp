@@ -131,7 +131,7 @@ class pipeline {
 
     // A stage that has to be in memory anyway is computed only there.
     for (const auto& step : built.steps) {
-      if (step.stage < 0 || std::ranges::count(own, step.stage) > 0 || !built.is_possible) continue;
+      if (step.stage == -1 || std::ranges::count(own, step.stage) > 0 || !built.is_possible) continue;
       if (step.kind == step_kind::load ? std::ranges::count(kernel, step.stage) == 0
                                        : stages.is_private_to(step.stage, kernel))
         continue;
