@@ -34,6 +34,12 @@ leaf<T, Rank, Space> allocate_leaf(const dims<Rank>& shape, lifetime use) {
   return {static_cast<T*>(owner.data()), shape, row_major_strides(shape), std::move(owner)};
 }
 
+/// In place of an index, asks a strided tree for `Rows` rows at once. Its packet holds them a column at a time.
+template <int Rows, class Index>
+struct block_at {
+  Index corner;
+};
+
 /// Reads and writes a leaf. Every reader has this `read`: `Width` elements of one row, starting at `at`.
 template <class T, int Rank, class Target>
 struct leaf_reader {
@@ -61,6 +67,30 @@ struct leaf_reader {
     } else {
       return strides.back() == 1 ? load_strided<Width>(first, 1) : load_strided<Width>(first, strides.back());
     }
+  }
+
+  /// A row that is broadcast is loaded once.
+  template <int Width, int Rows>
+  PLAIT_INLINE packet<T, Width> read(const block_at<Rows, vec<index, Rank>>& block) const {
+    constexpr int columns = Width / Rows;
+    const T* const first = address(block.corner);
+    const index pitch = strides[Rank - 2];
+    packet<T, Width> values;
+    const auto fill = [&](const auto& load) {
+      auto cells = load(first);
+      PLAIT_UNROLL
+      for (int k = 0; k < Width; ++k) {
+        const int row = k / columns;
+        if (row > 0 && k % columns == 0 && pitch != 0) cells = load(first + row * pitch);
+        values[k % columns * Rows + row] = cells[k % columns];
+      }
+    };
+    if (gpu_space<typename Target::space> && moves_whole<columns>(first) && pitch % columns == 0) {
+      fill([](const T* row) { return load_aligned<columns>(row); });
+    } else {
+      fill([&](const T* row) { return load_strided<columns>(row, strides.back()); });
+    }
+    return values;
   }
 
   template <int Width>

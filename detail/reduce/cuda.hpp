@@ -73,9 +73,13 @@ __global__ void __launch_bounds__(tuning::reduce_threads, resident_blocks<Worker
 
   PLAIT_NO_UNROLL
   for (int round = 0; round < args.rounds; ++round, item += teams) {
-    const index_t number = worker.chunks > 1 ? args.inner.quotient(item) : item;
-    const index_t chunk = item - number * worker.chunks;
+    index_t number = worker.chunks > 1 ? args.inner.quotient(item) : item;
+    index_t chunk = item - number * worker.chunks;
     const bool exists = number < worker.outputs.count;
+    if (Worker::computes && team == 1 && worker.chunks > 1) {  // neighbours take the same chunk
+      chunk = item / worker.outputs.count;
+      number = item - chunk * worker.outputs.count;
+    }
     const auto output = worker.outputs.unravel(number);
     auto state = exists ? worker.along_rows(output, chunk, member, team) : worker.reducer.start();
     state = merge_team(worker.reducer, state, team, reinterpret_cast<decltype(state)*>(shared_memory()));

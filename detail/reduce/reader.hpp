@@ -17,7 +17,7 @@ index_t cells_per_value(const Reduce& reduce) {
   return nth<0>(reduce.children).shape[reduce.op.axes[0]];
 }
 
-/// Packets go along the reduced axis if that lies closest in memory, and otherwise hold a cell of each value.
+/// A packet holds a cell of each value. Where the reduced axis lies closest in memory, `Step` such are loaded together.
 template <class Reducer, class Input, int Step>
 struct short_reduce_reader {
   Reducer reducer;
@@ -26,35 +26,32 @@ struct short_reduce_reader {
   int length;
   bool is_along_rows;  // of whole packets
 
-  template <int Width, class Index>
-  PLAIT_INLINE auto read(const Index& at) const {
-    using Int = std::remove_cvref_t<decltype(at[0])>;
-    packet<typename Reducer::state, Width> states;
-    if (is_along_rows) {
-      PLAIT_UNROLL
-      for (int lane = 0; lane < Width; ++lane) {
-        states[lane] = gather<Step, 1>(reduced_last, Step, [&](int cell) {
-          return concatenated(along_row(at, lane), vec<Int, 1>{cell});
-        })[0];
+  template <int Width, class Int, int Rank>
+  PLAIT_INLINE auto read(const vec<Int, Rank>& at) const {
+    if constexpr (Step > 1) {
+      if (is_along_rows) {
+        return gather<Width, Step>(reduced_last, [&](int cell) {
+          return block_at<Width, vec<Int, Rank + 1>>{concatenated(at, vec<Int, 1>{cell})};
+        });
       }
-    } else {
-      states = gather<Width, Width>(reduced_first, 1,
-                                    [&](int cell) { return concatenated(vec<Int, 1>{cell}, at); });
     }
+    return gather<Width, 1>(reduced_first, [&](int cell) { return concatenated(vec<Int, 1>{cell}, at); });
+  }
+
+ private:
+  template <int Width, int Cells, class IndexOf>
+  PLAIT_INLINE auto gather(const Input& input, const IndexOf& index_of) const {
+    const auto states = accumulate<Width, Width, 1>(
+        reducer, 0, length, Cells, [&](int cell) { return read_with<Width * Cells>(input, index_of(cell)); },
+        [&](auto& run, int cell, const auto& loaded) {
+          const auto columns = copy_bits<vec<decltype(part_of<0, Width>(loaded)), Cells>>(loaded);
+          PLAIT_UNROLL
+          for (int k = 0; k < Cells; ++k) add_cells(reducer, run, columns[k], cell + k, 0);
+        });
     packet<decltype(reducer.finish(states[0])), Width> values;
     PLAIT_UNROLL
     for (int lane = 0; lane < Width; ++lane) values[lane] = reducer.finish(states[lane]);
     return values;
-  }
-
- private:
-  template <int Width, int Outputs, class IndexOf>
-  PLAIT_INLINE auto gather(const Input& input, int step, const IndexOf& index_of) const {
-    return accumulate<Width, Outputs, 1>(
-        reducer, 0, length, step, [&](int cell) { return detail::read<Width>(input, index_of(cell)); },
-        [&](auto& run, int cell, const auto& cells) {
-          add_cells(reducer, run, cells, cell, step > 1 ? 1 : 0);
-        });
   }
 };
 
@@ -68,7 +65,7 @@ struct short_reduce_op : reduce_op<Reducer, 1> {
 
   template <class Target, int Rank, class Input>
   auto reader(const dims<Rank>& /*shape*/, const Input& reduced_first, const Input& reduced_last) const {
-    constexpr int step = register_width<value_of<Input>>;
+    constexpr int step = is_strided<Input> ? register_width<value_of<Input>> : 1;
     const auto length = static_cast<int>(reduced_first.shape[0]);
     auto held = reducer_in<typename Target::space>(this->reducer);
     return short_reduce_reader<decltype(held), decltype(make_root_reader<Target, true>(reduced_first)), step>{

@@ -112,8 +112,11 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
 
   const bool down = axes.down_columns(greater_of(width, tuning::reduce_least_row));
   const index_t cells = product(axes.reduced.shape);
-  const auto layout = lay_out_reduction(space{}, down, row_slots(axes.kept.shape, down ? width : 1),
-                                        down ? cells : ceil_div<index_t>(cells, width), sizeof(state));
+  const auto is_reused = [&](const region& part) { return part.cells() < product(input.shape); };
+  const bool shared = computes_stages<input_of<Reduce>> && std::ranges::all_of(leaves_of(input), is_reused);
+  const auto layout =
+      lay_out_reduction(space{}, down, row_slots(axes.kept.shape, down ? width : 1),
+                        down ? cells : ceil_div<index_t>(cells, width), sizeof(state), shared);
   const bool is_split = layout.chunks > 1;
   const auto states = executor.template temporary<state>(
       concatenated(axes.kept.shape, dims<1>{is_split ? layout.chunks : 0}), "a reduction's partial results");

@@ -89,6 +89,7 @@ struct reduce_worker {
   static constexpr int width = Job::width;
   static constexpr int kept = Job::kept;
   static constexpr int reduced = Job::reduced;
+  static constexpr bool computes = computes_stages<decltype(Job::input)>;
   using reducer_type = decltype(Job::reducer);
   using state = typename reducer_type::state;
 
@@ -131,7 +132,7 @@ struct reduce_worker {
                           : Width > 4                   ? Batch / 2
                                                         : Batch;
     constexpr int in_flight = loads * (has_members<reducer_type> ? 2 : 1);  // with half as many threads
-    constexpr int batch = Batch == 1 || computes_stages<decltype(Job::input)>
+    constexpr int batch = Batch == 1 || computes
                               ? 1
                               : greater_of(in_flight / greater_of(leaf_count<decltype(Job::input)>, 1), 1);
     const index_t first = chunk * walk.per_chunk;

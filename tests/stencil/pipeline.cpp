@@ -195,7 +195,8 @@ TEST_CASE(
   CHECK(text(step).find(" + 0.5 * s") != std::string::npos);
 
   const auto down = [](const auto& e) { return box_sum(e, {30, 0}); };
-  const plait::plan chain = explain(down(down(down(u))));
+  const auto across = [](const auto& e) { return box_sum(e, {0, 30}); };
+  const plait::plan chain = explain(down(across(down(across(down(down(u)))))));
   CHECK(chain.kernels() > 1);
   CHECK(text(chain).find("cut here") != std::string::npos);
 }
