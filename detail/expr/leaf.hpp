@@ -69,27 +69,29 @@ struct leaf_reader {
     }
   }
 
-  /// A row that is broadcast is loaded once.
+  /// Each row of the block must move whole. One that is broadcast is loaded once.
   template <int Width, int Rows>
   PLAIT_INLINE packet<T, Width> read(const block_at<Rows, vec<index, Rank>>& block) const {
     constexpr int columns = Width / Rows;
     const T* const first = address(block.corner);
     const index pitch = strides[Rank - 2];
-    packet<T, Width> values;
-    const auto fill = [&](const auto& load) {
-      auto cells = load(first);
-      PLAIT_UNROLL
-      for (int k = 0; k < Width; ++k) {
-        const int row = k / columns;
-        if (row > 0 && k % columns == 0 && pitch != 0) cells = load(first + row * pitch);
-        values[k % columns * Rows + row] = cells[k % columns];
+    const auto load = [&](int row) {
+      if constexpr (gpu_space<typename Target::space>) {
+        return load_aligned<columns>(first + row * pitch);
+      } else {
+        return load_strided<columns>(first + row * pitch, 1);
       }
     };
-    if (gpu_space<typename Target::space> && moves_whole<columns>(first) && pitch % columns == 0) {
-      fill([](const T* row) { return load_aligned<columns>(row); });
+    vec<packet<T, columns>, Rows> rows;
+    if (pitch == 0) {
+      rows = splat<Rows>(load(0));
     } else {
-      fill([&](const T* row) { return load_strided<columns>(row, strides.back()); });
+      PLAIT_UNROLL
+      for (int row = 0; row < Rows; ++row) rows[row] = load(row);
     }
+    packet<T, Width> values;
+    PLAIT_UNROLL
+    for (int k = 0; k < Width; ++k) values[k] = rows[k % Rows][k / Rows];
     return values;
   }
 

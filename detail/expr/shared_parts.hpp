@@ -76,13 +76,14 @@ struct sharing_reader<Node, Reader, All, type_list<Parts...>> {
 
   template <int Number, class Part, class Known, int... K>
   PLAIT_INLINE void recall(Known& known, std::integer_sequence<int, K...> /*parts*/) const {
-    (take<K, Number, (K < Number && std::same_as<Part, Parts>)>(known), ...);
+    (take<K, Number, Part, (K < Number && std::same_as<Part, Parts>)>(known), ...);
   }
 
-  template <int From, int To, bool MayRepeat, class Known>
+  template <int From, int To, class Part, bool MayRepeat, class Known>
   PLAIT_INLINE void take([[maybe_unused]] Known& known) const {
     if constexpr (MayRepeat) {
-      if (repeats[To] == From) nth<To>(known) = nth<From>(known);
+      constexpr bool is_first = From == type_list<Parts...>::template index_of<Part>();
+      if (is_first || repeats[To] == From) nth<To>(known) = nth<From>(known);
     }
   }
 

@@ -17,29 +17,30 @@ index_t cells_per_value(const Reduce& reduce) {
   return nth<0>(reduce.children).shape[reduce.op.axes[0]];
 }
 
-/// A packet holds a cell of each value. Where the reduced axis lies closest in memory, `Step` such are loaded together.
-template <class Reducer, class Input, int Step>
+/// A packet holds a cell of each value. Where the reduced axis lies closest in memory, its lanes are the rows of a block,
+/// which is `Step` cells wide if rows move whole. Loads are then what costs, so offsets have 32 bits.
+template <class Reducer, class Columns, class Rows, int Step>
 struct short_reduce_reader {
   Reducer reducer;
-  Input reduced_first;
-  Input reduced_last;
+  Columns reduced_first;
+  Rows reduced_last;
   int length;
-  bool is_along_rows;  // of whole packets
+  int block_width;  // or 0 for no blocks
 
   template <int Width, class Int, int Rank>
   PLAIT_INLINE auto read(const vec<Int, Rank>& at) const {
-    if constexpr (Step > 1) {
-      if (is_along_rows) {
-        return gather<Width, Step>(reduced_last, [&](int cell) {
-          return block_at<Width, vec<Int, Rank + 1>>{concatenated(at, vec<Int, 1>{cell})};
-        });
-      }
+    if constexpr (Step > 0) {
+      const auto block = [&](int cell) {
+        return block_at<Width, vec<int, Rank + 1>>{concatenated(vec_cast<int>(at), vec<int, 1>{cell})};
+      };
+      if (block_width == Step) return gather<Width, Step>(reduced_last, block);
+      if (block_width == 1) return gather<Width, 1>(reduced_last, block);
     }
     return gather<Width, 1>(reduced_first, [&](int cell) { return concatenated(vec<Int, 1>{cell}, at); });
   }
 
  private:
-  template <int Width, int Cells, class IndexOf>
+  template <int Width, int Cells, class Input, class IndexOf>
   PLAIT_INLINE auto gather(const Input& input, const IndexOf& index_of) const {
     const auto states = accumulate<Width, Width, 1>(
         reducer, 0, length, Cells, [&](int cell) { return read_with<Width * Cells>(input, index_of(cell)); },
@@ -55,6 +56,20 @@ struct short_reduce_reader {
   }
 };
 
+/// The widest block, of at most `step` cells, in which these leaves can be read along their last axis.
+inline int block_width_for(regions leaves, int step) {
+  for (const region& part : leaves) {
+    const auto [low, high] = part.bounds();
+    if ((high - low) / part.element_bytes > INT32_MAX) return 0;
+    const auto is_whole = [&](index_t cells) { return cells % step == 0; };
+    if (part.strides.back() != 1 || !is_whole(part.shape.back()) ||
+        part.address % (step * part.element_bytes) != 0 ||
+        !std::ranges::all_of(part.strides.first(part.strides.size() - 1), is_whole))
+      step = 1;
+  }
+  return step;
+}
+
 /// Its children are the input in those two orders.
 template <class Reducer>
 struct short_reduce_op : reduce_op<Reducer, 1> {
@@ -65,12 +80,14 @@ struct short_reduce_op : reduce_op<Reducer, 1> {
 
   template <class Target, int Rank, class Input>
   auto reader(const dims<Rank>& /*shape*/, const Input& reduced_first, const Input& reduced_last) const {
-    constexpr int step = is_strided<Input> ? register_width<value_of<Input>> : 1;
-    const auto length = static_cast<int>(reduced_first.shape[0]);
-    auto held = reducer_in<typename Target::space>(this->reducer);
-    return short_reduce_reader<decltype(held), decltype(make_root_reader<Target, true>(reduced_first)), step>{
-        held, make_root_reader<Target, true>(reduced_first), make_root_reader<Target, true>(reduced_last),
-        length, is_finest && length % step == 0};
+    using space = typename Target::space;
+    constexpr int step = is_strided<Input> && leaf_count<Input> > 0 ? register_width<value_of<Input>> : 0;
+    auto held = reducer_in<space>(this->reducer);
+    auto columns = make_root_reader<Target, true>(reduced_first);
+    auto rows = make_root_reader<target<space, int>, true>(reduced_last);
+    return short_reduce_reader<decltype(held), decltype(columns), decltype(rows), step>{
+        held, columns, rows, static_cast<int>(reduced_first.shape[0]),
+        step > 0 && is_finest ? block_width_for(leaves_of(reduced_last), step) : 0};
   }
 };
 

@@ -154,38 +154,47 @@ __device__ __forceinline__ void save_border(const extended_reader<Reader, T, Ran
     store(number, {input.cell(origin + border.ring[number])});
 }
 
-/// Begins to fill `tile` with the input's cells from `origin` on, or with its own and those of its saved border.
-/// They are there after finish_copies and a barrier.
+/// Begins to fill `tile` with the input's cells from `origin` on. They are there after finish_copies and a barrier. If the
+/// cells that are `wanted` are known to be in the array, no others are loaded.
 template <int Threads = tuning::tile_threads, int Width, int Rank, class Reader, class T, class Pointers>
 __device__ __forceinline__ void start_tile(const extended_reader<Reader, T, Rank>& input,
                                            const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
-                                           const Pointers& tile, const tile_border<T, Rank>& border = {}) {
-  const auto store = [&](const cell_index<Rank>& cell, const packet<T, 1>& value) {
-    store_fields(tile, inner_product(cell, row_major_strides(grid.extents)), value, field_indices<T>{});
-  };
-  cell_ring<Rank> rest{cell_range<Rank>(grid.extents),
-                       {dims<Rank>{} - origin, input.halo.shape - origin, grid.extents}};
-  if (border.exists) rest = {border.ring.inner, border.ring.inner};
+                                           const Pointers& tile, bool are_inside = false,
+                                           const cell_range<Rank>& wanted = {}) {
+  cell_ring<Rank> rest{wanted, wanted};
+  if (!are_inside)
+    rest = {cell_range(grid.extents), {dims<Rank>{} - origin, input.halo.shape - origin, grid.extents}};
   cell_range<Rank>& inside = rest.inner;
   inside.first.back() = (inside.first.back() + Width - 1) / Width * Width;
   inside.last.back() = greater_of(inside.last.back() / Width * Width, inside.first.back());
   load_inside<Threads>(input.inside, origin, grid, inside, tile);
   if (inside.holds({}, grid.extents)) return;
-  for_each_in<Threads>(rest, [&](const cell_index<Rank>& cell) { store(cell, {input.cell(origin + cell)}); });
-  if (border.exists) {
-    move_ring<Threads>(
-        border.ring, [&](int number) { return load_cell<T>(border.saved, number); },
-        [&](int number, const packet<T, 1>& value) { store(border.ring[number], value); });
-  }
+  for_each_in<Threads>(rest, [&](const cell_index<Rank>& cell) {
+    store_fields(tile, inner_product(cell, row_major_strides(grid.extents)),
+                 packet<T, 1>{input.cell(origin + cell)}, field_indices<T>{});
+  });
+}
+
+/// Puts a saved border, if there is one, around a tile's own cells.
+template <int Threads = tuning::tile_threads, class T, int Rank, class Pointers>
+__device__ __forceinline__ void load_border(const tile_border<T, Rank>& border,
+                                            const cell_index<Rank>& extents, const Pointers& tile) {
+  if (!border.exists) return;
+  move_ring<Threads>(
+      border.ring, [&](int number) { return load_cell<T>(border.saved, number); },
+      [&](int number, const packet<T, 1>& value) {
+        store_fields(tile, inner_product(border.ring[number], row_major_strides(extents)), value,
+                     field_indices<T>{});
+      });
 }
 
 /// Fills `tile`, for all threads to read.
-template <int Threads = tuning::tile_threads, class Input, int Width, int Rank, class Pointers,
-          class... Border>
-__device__ __forceinline__ void load_tile(const Input& input, const dims<Rank>& origin,
-                                          const packet_grid<Width, Rank>& grid, const Pointers& tile,
-                                          const Border&... border) {
-  start_tile<Threads>(input, origin, grid, tile, border...);
+template <int Threads = tuning::tile_threads, class Reader, class T, int Width, int Rank, class Pointers>
+__device__ __forceinline__ void load_tile(const extended_reader<Reader, T, Rank>& input,
+                                          const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
+                                          const Pointers& tile, const tile_border<T, Rank>& border = {}) {
+  start_tile<Threads>(input, origin, grid, tile, border.exists, border.ring.inner);
+  load_border<Threads>(border, grid.extents, tile);
   finish_copies();
   __syncthreads();
 }

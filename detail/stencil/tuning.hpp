@@ -62,9 +62,6 @@ inline constexpr int pipeline_row_cost = 16;
 /// The cells that box_sum keeps in shared memory. Its partial sums take up to 60% more.
 inline constexpr int box_bytes = 32 * 1024;
 
-/// Blocks of box_sum that a multiprocessor should hold. Left alone, the compiler spends registers on saved borders.
-inline constexpr int box_blocks = 7;
-
 /// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
 inline constexpr int correlate_bytes = 32 * 1024;
 

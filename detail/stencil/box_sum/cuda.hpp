@@ -183,7 +183,7 @@ struct box_args {
 };
 
 template <class T, class Ends, int Width, int Rank>
-__global__ void __launch_bounds__(tuning::tile_threads, Rank < 3 && sizeof(T) <= 4 ? tuning::box_blocks : 1)
+__global__ void __launch_bounds__(tuning::tile_threads)
     box_kernel(const __grid_constant__ box_args<Ends, Width, Rank> args) {
   const auto& tiles = args.tiles;
   const auto& input = args.ends.input;
@@ -196,6 +196,7 @@ __global__ void __launch_bounds__(tuning::tile_threads, Rank < 3 && sizeof(T) <=
   dims<Rank> origin = bounds.input_origin - tiles.before;
   const auto border = args.ends.template border_of<T>(bounds.origin, tiles.before);
   if (args.ends.borders.is_saving) return save_border(input, origin, border);
+  load_border(border, tiles.padded.extents, tile);  // any later, it takes 30 more registers
   T gap{};
   if (has_gap) {
     origin.back() = bounds.input_origin.back() - radius;
@@ -204,7 +205,8 @@ __global__ void __launch_bounds__(tuning::tile_threads, Rank < 3 && sizeof(T) <=
   }
   PLAIT_NO_UNROLL
   for (int part = 0; part < (has_gap ? 2 : 1); ++part, origin.back() += 2 * radius) {
-    start_tile(input, origin, args.stretch, tile + part * tiles.outputs.back(), border);
+    start_tile(input, origin, args.stretch, tile + part * tiles.outputs.back(), border.exists,
+               border.ring.inner);
   }
   finish_copies();
   __syncthreads();

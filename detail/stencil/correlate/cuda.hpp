@@ -25,7 +25,8 @@ __device__ __forceinline__ void load_piece(const Args& args, const dims<Rank>& o
                                            const tile_border<T, Rank>& border = {}) {
   const auto& window = args.window;
   start_tile(args.ends.input, origin - window.front - args.tiles.before + corner, args.tiles.padded, tile,
-             border);
+             border.exists, border.ring.inner);
+  load_border(border, args.tiles.padded.extents, tile);
   for_each_inside<tuning::tile_threads>(window.piece, taps, [&](int number, const cell_index<Rank>& tap) {
     tile[args.tiles.cells() + number] = read_one(args.weights, corner - window.padding + tap);
   });

@@ -14,13 +14,14 @@ class pipeline_builder {
   static constexpr int width = Pipeline::width;
   using space = typename Pipeline::space;
   using types = typename Pipeline::types;
+  using layout_type = pipeline_layout<width, rank>;
 
  public:
   struct typed_part {
     const char* step_type;
     const char* source_type;
     const void* source;  // the tree, or the stage
-    step_arguments* (*make)(Pipeline&, const void* source, const pipeline_step<rank>&);
+    step_arguments* (*make)(Pipeline&, const void* source, const pipeline_step<rank>&, const layout_type&);
   };
 
   /// The steps for a tree without the stages that are `cut`, and last a sink whose arguments are left to the caller.
@@ -36,14 +37,16 @@ class pipeline_builder {
   /// A tree as it reads the planes of `inputs`, which are in the order of `add_inputs`.
   template <bool IsLast, class Node>
   static typename types::template on_planes<Node, IsLast> on_planes(Pipeline& owner, const Node& source,
+                                                                    const layout_type& layout,
                                                                     const int*& inputs) {
     if constexpr (tiled_mention<Node> || is_loaded<Node, IsLast>) {
-      return {{*inputs++}, source.shape, {}};
+      const int step = *inputs++;
+      return {{step, layout.steps[step].plane}, source.shape, {}};
     } else if constexpr (tiled_stages<Node> == 0) {
       return owner.bound(source);
     } else {
       return rebuild(source, source.shape,
-                     [&](const auto& child) { return on_planes<IsLast>(owner, child, inputs); });
+                     [&](const auto& child) { return on_planes<IsLast>(owner, child, layout, inputs); });
     }
   }
 
@@ -87,8 +90,8 @@ class pipeline_builder {
   int load(const Node& source, const frame<rank>& where, int stage = -1) {
     if (const int known = find(step_kind::load, source, where); known >= 0) return known;
     using step = typename types::template load<Node>;
-    const auto make = [](Pipeline& owner, const void* tree,
-                         const pipeline_step<rank>& own) -> step_arguments* {
+    const auto make = [](Pipeline& owner, const void* tree, const pipeline_step<rank>& own,
+                         const layout_type&) -> step_arguments* {
       halo_rules<value_of<Node>, rank> beyond{own.shape, {}, {}, {}, {}};
       for (int k = 0; k < rank; ++k) beyond.edges[k] = own.where.wraps_along(k) ? edge::wrap : edge::constant;
       auto input = owner.bound(*static_cast<const Node*>(tree));
@@ -118,10 +121,10 @@ class pipeline_builder {
       }
       if (const int known = find(step_kind::combine, source, where); known >= 0) return known;
       using step = typename types::template combine<Node>;
-      const auto make = [](Pipeline& owner, const void* tree,
-                           const pipeline_step<rank>& own) -> step_arguments* {
+      const auto make = [](Pipeline& owner, const void* tree, const pipeline_step<rank>& own,
+                           const layout_type& layout) -> step_arguments* {
         const int* next = own.inputs.data();
-        auto planes = on_planes<false>(owner, *static_cast<const Node*>(tree), next);
+        auto planes = on_planes<false>(owner, *static_cast<const Node*>(tree), layout, next);
         return new arguments_of<step, decltype(planes)>(
             planes, [](const auto& kept) { return step{make_root_reader<target<space>>(kept)}; });
       };
@@ -182,17 +185,17 @@ class pipeline_builder {
     if constexpr (window_node<Stage>) {
       own.item = window_layout<rule_of<Stage>, value_of<input_of<Stage>>, width>::item();
     } else {
-      own.weight_bytes = padded_taps<width, rank>(halo).size() * static_cast<int>(sizeof(value_of<Stage>));
+      own.weight_bytes = padded_taps(halo, width).size() * static_cast<int>(sizeof(value_of<Stage>));
     }
-    const auto make = [](Pipeline& owner, const void* source,
-                         const pipeline_step<rank>& laid) -> step_arguments* {
+    const auto make = [](Pipeline& owner, const void* source, const pipeline_step<rank>& laid,
+                         const layout_type&) -> step_arguments* {
       const auto& given = *static_cast<const Stage*>(source);
       auto weights = types::weights_of(owner.executor, given);
       std::string shown;
       if constexpr (!Pipeline::executor_type::runs)
         shown = join(given.op.name, "(s", laid.inputs[0] + 1, ", ", given.op.options(), ")");
       return new arguments_of<step, decltype(weights)>(
-          weights, [&](const auto& kept) { return types::apply_step_of(given, kept); }, shown);
+          weights, [&](const auto& kept) { return types::apply_step_of(given, kept, width); }, shown);
     };
     return add(std::move(own), {&type_tag<step>, nullptr, &stage, make});
   }

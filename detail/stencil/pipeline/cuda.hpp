@@ -10,6 +10,8 @@
 #include <plait/detail/stencil/cuda.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
 
+#include <cuda/std/bit>
+
 namespace plait::detail {
 
 struct block_team {
@@ -60,8 +62,11 @@ __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, 
   const auto border = tile.template border_of<T>(step);
   const dims<Rank> origin = tile.corner + step.where.shift;
   if (!tile.layout.is_saving) {
-    start_tile<tuning::pipeline_threads>(load.input, origin, tile.layout.tiles.padded,
-                                         tile.template plane<T>(step.plane), border);
+    const auto& grid = tile.layout.tiles.padded;
+    const auto plane = tile.template plane<T>(step.plane);
+    start_tile<tuning::pipeline_threads>(load.input, origin, grid, plane, tile.is_inner || border.exists,
+                                         border.exists ? border.ring.inner : cell_range(grid.extents));
+    load_border<tuning::pipeline_threads>(border, grid.extents, plane);
   } else if (border.exists) {
     save_border<tuning::pipeline_threads>(load.input, origin, border);
   }
@@ -71,7 +76,7 @@ template <int Width, int Rank, class T, class Weights>
 __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
                                            const weighted_step<T, Weights, Rank>& sum) {
   static_assert(tuning::pipeline_taps <= tuning::pipeline_threads);
-  const padded_taps<Width, Rank> taps(sum.halo);
+  const padded_taps<Rank>& taps = sum.taps;
   if (tile.layout.is_saving || tile.member() >= product(taps.extents)) return;
   const cell_index<Rank> tap = position_in(taps.extents, tile.member());
   tile.template plane<T>(step.weights)[taps.offset_of(tap)] = read_one(sum.weights, vec_cast<index_t>(tap));
@@ -150,8 +155,8 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
                                          const weighted_step<T, Weights, Rank>& sum) {
   constexpr int rows = pipeline_rows<Rank>;
   const cell_ring<Rank> held = prepare_stencil(tile, step, sum.halo);
-  const padded_taps<Width, Rank> taps(sum.halo);
-  const T* const input = tile.template plane<T>(step.input) - tile.offset_of(vec_cast<int>(sum.halo.before));
+  const padded_taps<Rank>& taps = sum.taps;
+  const T* const input = tile.template plane<T>(step.input) - tile.offset_of(taps.before);
   const T* const weights = tile.template plane<T>(step.weights);
   const int pitch = tile.layout.tiles.pitches[0];
   if (Rank == 2 && taps.extents == splat<Rank>(3)) {
@@ -214,9 +219,8 @@ __global__ void __launch_bounds__(tuning::pipeline_threads, tuning::pipeline_blo
   const auto& layout = args.layout;
   const block_tile<Width, Rank> tile(layout, shared_memory(), blockIdx.x);
   PLAIT_NO_UNROLL
-  for (int n = 0; n < layout.count - 1; ++n) {
-    const auto& step = layout.steps[n];
-    if (step.kind != step_kind::load && step.weights == layout.steps[n + 1].weights) continue;
+  for (unsigned left = layout.readers_of_memory; left != 0; left &= left - 1) {
+    const auto& step = layout.steps[cuda::std::countr_zero(left)];
     visit_step(Steps{}, step.code, args.arguments + step.arguments,
                [&](const auto& own) { start_step(tile, step, own); });
   }

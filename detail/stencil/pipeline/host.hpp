@@ -89,10 +89,9 @@ template <int Rank, class T, class Weights>
 void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
               const weighted_step<T, Weights, Rank>& sum) {
   const cell_ring<Rank> held = prepare_stencil(tile, step, sum.halo);
-  const dims<Rank> extents = sum.halo.before + sum.halo.after + splat<Rank>(1);
   std::vector<weighted_tap<T>> taps;
-  for (dims<Rank> at{}; at[0] < extents[0]; advance(at, extents))
-    taps.push_back({tile.offset_of(vec_cast<int>(at - sum.halo.before)), read_one(sum.weights, at)});
+  for (cell_index<Rank> at{}; at[0] < sum.taps.extents[0]; advance(at, sum.taps.extents))
+    taps.push_back({tile.offset_of(at - sum.taps.before), read_one(sum.weights, vec_cast<index_t>(at))});
   for_each_row(held.inner, [&](const cell_index<Rank>& cell, index_t count) {
     const int first = tile.offset_of(cell);
     sum_taps(tile.template plane<T>(step.plane) + first, tile.template plane<T>(step.input) + first, count,

@@ -62,8 +62,8 @@ struct pipeline_layout {
   tiling<Width, Rank> tiles;  // of the planes, which have `scale` cells for each output
   cell_index<Rank> scale;
   cell_index<Rank> outputs;
-  dims<Rank> least_inner = splat<Rank>(-max_index);  // the corners of the tiles that meet no edge
-  dims<Rank> most_inner = splat<Rank>(max_index);
+  cell_range<Rank> inner_tiles{};  // those that meet no edge
+  unsigned readers_of_memory = 0;  // a bit for each step that loads cells or weights
   int bytes = 0;
   int count = 0;
   std::byte* borders = nullptr;
@@ -148,6 +148,27 @@ dims<Rank> best_tile(const dims<Rank>& unit, const dims<Rank>& shape, const dims
   return best;
 }
 
+/// The tiles in which no step comes near an edge of its array. A load takes its whole plane.
+template <int Width, int Rank>
+cell_range<Rank> inner_tiles_of(const pipeline_layout<Width, Rank>& layout,
+                                const std::vector<pipeline_step<Rank>>& steps) {
+  const auto& tiles = layout.tiles;
+  dims<Rank> from{};
+  dims<Rank> to = splat<Rank>(max_index);
+  for (int n = 0; n < layout.count - 1; ++n) {
+    const auto& step = steps[n];
+    const auto cells =
+        step.kind == step_kind::load ? cell_range(tiles.padded.extents) : layout.steps[n].cells;
+    for (int k = 0; k < Rank; ++k) {
+      const index_t corner = step.where.shift[k] - tiles.before[k];
+      const index_t tile = tiles.outputs[k];
+      from[k] = greater_of(from[k], ceil_div(step.radius[k] - corner - cells.first[k], tile));
+      to[k] = lesser(to[k], (step.shape[k] - corner - cells.last[k] - step.radius[k] + tile) / tile);
+    }
+  }
+  return {from, to, splat<Rank>(INT32_MAX)};
+}
+
 /// Nothing if the steps do not fit, or their halos are too wide to pay.
 template <int Width, int Rank>
 std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_step<Rank>>& steps,
@@ -201,14 +222,9 @@ std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_s
     laid.unravel_item = unraveller<int, Rank>(items);
     laid.where = step.where;
     laid.shape = step.shape;
-    for (int k = 0; k < Rank && step.kind != step_kind::sink; ++k) {
-      if (step.where.wraps_along(k)) continue;
-      const index_t first = step.where.shift[k] + laid.cells.first[k] - step.radius[k];
-      const index_t last = step.where.shift[k] + laid.cells.last[k] + step.radius[k];
-      layout.least_inner[k] = greater_of(layout.least_inner[k], -first);
-      layout.most_inner[k] = lesser(layout.most_inner[k], step.shape[k] - last);
-    }
+    if (step.kind == step_kind::load || step.weight_bytes > 0) layout.readers_of_memory |= 1U << n;
   }
+  layout.inner_tiles = inner_tiles_of(layout, steps);
   return layout;
 }
 

@@ -63,6 +63,7 @@ class pipeline_program {
     arguments_.push_back(std::move(arguments));
   }
 
+  [[nodiscard]] const pipeline_layout<Width, Rank>& layout() const { return job_.layout; }
   [[nodiscard]] const pipeline_step<Rank>& sink() const { return steps_.back(); }
 
   /// The tiles along each axis, which then have at least so much memory.

@@ -151,7 +151,7 @@ class pipeline {
     for (std::size_t n = 0; n < built.parts.size(); ++n) {
       const auto& part = built.parts[n];
       work->add(part.step_type,
-                std::unique_ptr<step_arguments>(part.make(*this, part.source, built.steps[n])));
+                std::unique_ptr<step_arguments>(part.make(*this, part.source, built.steps[n], *layout)));
     }
     return true;
   }
@@ -159,7 +159,7 @@ class pipeline {
   template <class Tree>
   auto sink_input(const program& work, const Tree& tree) {
     const int* next = work.sink().inputs.data();
-    return builder::template on_planes<true>(*this, tree, next);
+    return builder::template on_planes<true>(*this, tree, work.layout(), next);
   }
 
   template <class Mention>

@@ -31,29 +31,32 @@ struct window_step {
   halo_rules<In, Rule::rank> halo;
 };
 
-template <class T, class Weights, int Rank>
-struct weighted_step {
-  Weights weights;
-  halo_rules<T, Rank> halo;
-};
-
 /// Where weights lie in a tile's memory: their rows are padded in front, so that whole packets of them meet the plane's.
-template <int Width, int Rank>
+template <int Rank>
 struct padded_taps {
+  cell_index<Rank> before;
   cell_index<Rank> extents;
   int padding;
   int pitch;
 
   template <class T>
-  PLAIT_INLINE explicit padded_taps(const halo_rules<T, Rank>& halo)
-      : extents(vec_cast<int>(halo.before + halo.after) + splat<Rank>(1)),
-        padding(-static_cast<int>(halo.before.back()) & (Width - 1)),
-        pitch((padding + extents.back() + Width - 1) & -Width) {}
+  padded_taps(const halo_rules<T, Rank>& halo, int width)
+      : before(vec_cast<int>(halo.before)),
+        extents(vec_cast<int>(halo.before + halo.after) + splat<Rank>(1)),
+        padding(-before.back() & (width - 1)),
+        pitch(round_up(padding + extents.back(), width)) {}
 
   [[nodiscard]] PLAIT_INLINE int offset_of(const cell_index<Rank>& tap) const {
     return (Rank > 1 ? tap[0] * pitch : 0) + padding + tap.back();
   }
   [[nodiscard]] int size() const { return product(extents) / extents.back() * pitch; }
+};
+
+template <class T, class Weights, int Rank>
+struct weighted_step {
+  Weights weights;
+  halo_rules<T, Rank> halo;
+  padded_taps<Rank> taps;
 };
 
 /// The rows of an item.
@@ -79,6 +82,7 @@ struct plane_op {
   static constexpr const char* name = "plane";
   static constexpr bool takes_context = true;
   int step;
+  int plane;
 
   [[nodiscard]] std::string text() const { return join("s", step + 1); }
 
@@ -89,7 +93,7 @@ struct plane_op {
 
   template <int Width, class Index, class Tile>
   PLAIT_INLINE packet<T, Width> read(const Index& /*at*/, const Tile& tile, int offset) const {
-    const auto fields = tile.template plane<T>(tile.layout.steps[step].plane);
+    const auto fields = tile.template plane<T>(plane);
     if constexpr (Tile::has_aligned_packets && !Strided) {
       return load_fields<T, Width>(fields, offset, field_indices<T>{});
     } else {
@@ -120,11 +124,7 @@ struct pipeline_tile : Team {
         memory(planes),
         number(tile),
         corner(all.tiles.origin_of(tile) - all.tiles.before),
-        is_inner(true) {
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k)
-      is_inner &= corner[k] >= all.least_inner[k] && corner[k] <= all.most_inner[k];
-  }
+        is_inner(all.inner_tiles.holds(vec_cast<int>(all.tiles.number_of(tile)))) {}
 
   template <class T>
   [[nodiscard]] PLAIT_INLINE pointers_to<T> plane(int offset) const {

@@ -43,13 +43,14 @@ struct pipeline_types {
   }
 
   template <class Stage, class Weights>
-  static auto apply_step_of(const Stage& stage, [[maybe_unused]] const Weights& weights) {
+  static auto apply_step_of(const Stage& stage, [[maybe_unused]] const Weights& weights,
+                            [[maybe_unused]] int width) {
     if constexpr (window_node<Stage>) {
       auto rule = stage.op.rule.template in<space>();
       return window_step<value_of<Stage>, value_of<input_of<Stage>>, decltype(rule)>{rule, stage.op.halo};
     } else {
       return weighted_step<value_of<Stage>, reader_of<Weights, space>, Stage::rank>{
-          make_reader<target<space>>(weights), stage.op.halo};
+          make_reader<target<space>>(weights), stage.op.halo, {stage.op.halo, width}};
     }
   }
 
@@ -97,7 +98,7 @@ struct pipeline_types {
 
   template <class Stage>
   using apply = decltype(apply_step_of(std::declval<Stage>(),
-                                       weights_of(std::declval<Executor&>(), std::declval<Stage>())));
+                                       weights_of(std::declval<Executor&>(), std::declval<Stage>()), 1));
 
   template <class Input>
   static auto steps_for_input() {
