@@ -60,6 +60,25 @@ struct remainder;
 struct fma;
 }  // namespace fn
 
+/// CUDA's own root has a branch for rare operands, 0 among them, so the lanes of a packet would wait for each other. This
+/// has none, and the same bits: one step of Newton's method rounds correctly while the residual cannot underflow.
+template <class T>
+PLAIT_INLINE T square_root(T x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<T, float>) {
+    const bool is_tiny = x < 0x1p-100F;
+    const float scaled = is_tiny ? x * 0x1p64F : x;
+    float inverse = 0;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(scaled));
+    const float guess = __fmul_rn(scaled, inverse);
+    const float root = __fmaf_rn(__fmaf_rn(-guess, guess, scaled), 0.5F * inverse, guess);
+    if (scaled == 0 || scaled == infinity_of<float>()) return scaled;
+    return is_tiny ? __fmul_rn(root, 0x1p-32F) : root;
+  }
+#endif
+  return std::sqrt(x);
+}
+
 template <std::floating_point T>
 PLAIT_INLINE T reciprocal_root(T x) {
 #ifdef __CUDA_ARCH__
@@ -71,7 +90,7 @@ PLAIT_INLINE T reciprocal_root(T x) {
 template <class F, std::floating_point T, class... Rest>
 PLAIT_INLINE auto real_function(T x, [[maybe_unused]] Rest... rest) {
   if constexpr (std::same_as<F, fn::rsqrt>) return reciprocal_root(x);
-  if constexpr (std::same_as<F, fn::sqrt>) return std::sqrt(x);
+  if constexpr (std::same_as<F, fn::sqrt>) return square_root(x);
   if constexpr (std::same_as<F, fn::exp>) return std::exp(x);
   if constexpr (std::same_as<F, fn::log>) return std::log(x);
   if constexpr (std::same_as<F, fn::log10>) return std::log10(x);

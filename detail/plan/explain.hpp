@@ -76,10 +76,8 @@ struct explainer {
     check_shape("explain", shape, sizeof(T));
     const index_t bytes = product(shape) * index_t{sizeof(T)};
     const bool has_room = bytes > 0 && bytes < -unused_ / 2;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    T* const data =
-        has_room ? reinterpret_cast<T*>(std::exchange(unused_, unused_ + round_up<index_t>(bytes, 256)))
-                 : nullptr;
+    const index_t address = has_room ? std::exchange(unused_, unused_ + round_up<index_t>(bytes, 256)) : 0;
+    T* const data = reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
     return {data, shape, row_major_strides(shape), {}};
   }
 

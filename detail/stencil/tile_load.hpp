@@ -59,16 +59,6 @@ __device__ __forceinline__ void load_inside(const Reader& reader, const dims<Ran
   }
 }
 
-/// Whether every offset within a box of these extents fits an int.
-template <int Rank>
-PLAIT_INLINE bool fits_int(const dims<Rank>& strides, const cell_index<Rank>& extents) {
-  index_t span = 0;
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank; ++k)
-    span += lesser<index_t>(greater_of(strides[k], -strides[k]), INT32_MAX) * extents[k];
-  return span < INT32_MAX;
-}
-
 /// A plain array.
 template <int Threads, class T, class Target, int Width, int Rank>
   requires(sizeof(T) >= 4)
@@ -86,14 +76,21 @@ __device__ __forceinline__ void load_inside(const leaf_reader<T, Rank, Target>& 
     for (int k = 0; k < Width; k += lanes) start_copy<lanes * sizeof(T)>(tile + number * Width + k, from + k);
   };
 
-  if (plain && inside.holds({}, grid.extents) && fits_int(reader.strides, grid.extents)) {
-    // Nearly all tiles: with no tests and 32-bit offsets, a packet takes a third of the instructions.
-    cell_index<Rank> strides = vec_cast<int>(reader.strides);
-    strides.back() = 1;
-    const T* const first = reader.data + corner;
+  constexpr int size = sizeof(T);
+  cell_index<Rank> pitches = splat<Rank>(size);
+  bool is_near = true;
+  PLAIT_UNROLL
+  for (int k = 0; k < Rank - 1; ++k) {
+    pitches[k] = static_cast<int>(reader.strides[k] * size);
+    is_near &= pitches[k] == reader.strides[k] * size;
+  }
+  if (plain && is_near && inside.holds({}, grid.extents)) {
+    // Nearly all tiles: with no tests and 32-bit pitches, a packet takes a third of the instructions.
+    const auto* const first = reinterpret_cast<const std::byte*>(reader.data + corner);
     PLAIT_UNROLL_TWICE
     for (int number = static_cast<int>(threadIdx.x); number < grid.count; number += Threads) {
-      start_packet(number, first + inner_product(grid[number], strides));
+      const index_t offset = inner_product(vec_cast<index_t>(grid[number]), vec_cast<index_t>(pitches));
+      start_packet(number, reinterpret_cast<const T*>(first + offset));
     }
     return;
   }

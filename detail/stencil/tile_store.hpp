@@ -86,6 +86,7 @@ struct stencil_ends {
   dims<Rank> shift;
   dims<Rank> computed_first;
   dims<Rank> computed_last;
+  bool has_fixed_cells;
   saved_borders<Rank> borders;
 
   /// That of this block's tile, whose first output is at `origin`, and is cell `own` in shared memory.
@@ -109,7 +110,7 @@ struct stencil_ends {
   PLAIT_INLINE void store(const tile_bounds<Rank>& bounds, const cell_index<Rank>& cell,
                           vec<packet<T, Width>, Rows> values) const {
     constexpr auto item = item_extents<Rank, Rows, Width>();
-    if (!bounds.computed.holds(cell, item)) keep_fixed_cells(bounds, cell, values);
+    if (has_fixed_cells && !bounds.computed.holds(cell, item)) keep_fixed_cells(bounds, cell, values);
     store_item<Width, Rows>(destination, bounds.origin, bounds.stored, cell,
                             [&](auto lanes, int row, int lane) {
                               const dims<Rank> at = along_row(down_rows(bounds.origin + cell, row), lane);
@@ -150,7 +151,8 @@ auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue,
   auto around = make_root_reader<target<Space>>(epilogue);
   auto input = make_extended_reader<Space>(nth<0>(stencil.children), halo);
   return stencil_ends<decltype(writer), decltype(around), decltype(input), rank>{
-      writer, around, input, stencil.shape, halo.shift(), first, last, borders};
+      writer, around, input, stencil.shape, halo.shift(), first, last, last - first != stencil.shape,
+      borders};
 }
 
 }  // namespace plait::detail

@@ -28,14 +28,21 @@ inline constexpr int patch_words = 144;
 inline constexpr double thickest_border = 0.3;
 inline constexpr int border_loads = 3;
 
-/// A pipeline's block, its packets of output, and its shared memory, which every GPU that plait runs on has.
+/// A pipeline's block, the blocks that a multiprocessor's registers should hold, and the most packets of output.
 inline constexpr int pipeline_threads = 128;
 inline constexpr int pipeline_blocks = 5;
 inline constexpr int pipeline_packets = 1024;
-inline constexpr int pipeline_bytes = 56 * 1024;
 
-/// The same on the host, where the planes stay in the second-level cache.
-inline constexpr int host_pipeline_row = 1024;
+/// The shared memory that leaves room for five, four and three blocks, and how fast a multiprocessor then is. Every GPU
+/// that plait runs on has the last amount.
+struct memory_share {
+  int bytes;
+  double speed;
+};
+inline constexpr memory_share pipeline_shares[] = {{44 * 1024 + 512, 1}, {56 * 1024, 0.85}, {64 * 1024, 0.7}};
+
+/// On the host the planes stay in the second-level cache, and starting a row takes as long as so many cells.
+inline constexpr int host_pipeline_row_cost = 128;
 inline constexpr int host_pipeline_cells = 32 * 1024;
 inline constexpr int host_pipeline_bytes = 512 * 1024;
 
@@ -54,9 +61,10 @@ inline constexpr int pipeline_window = 17 * 17;
 /// A slice that takes every few cells of a stencil computes those between too, rather than store them all.
 inline constexpr int pipeline_scale = 4;
 
-/// A pipeline is cut where a plane would have more cells than this for each output, counting so many for the start of
-/// each row.
-inline constexpr double pipeline_redundancy = 2.5;
+/// A pipeline is cut where a plane would have more cells than this for each output.
+inline constexpr double pipeline_redundancy = 2.25;
+
+/// Starting to load a row takes as long as so many cells, which keeps rows long.
 inline constexpr int pipeline_row_cost = 16;
 
 /// The cells that box_sum keeps in shared memory. Its partial sums take up to 60% more.

@@ -10,7 +10,7 @@ using plait::range;
 
 /// Not linear and not symmetric, and it uses its index. Its values stay small whole numbers.
 template <class T, int... Radius>
-struct scramble {
+struct mixer {
   int bias = 0;
 
   PLAIT_FN T operator()(plait::window<T, Radius...> u) const {
@@ -52,7 +52,7 @@ void check_random_graphs(unsigned seed) {
     const auto a = t.draw(), b = t.rng.one_in(2) ? a : t.draw();
     const auto w =
         t.draw(t.rng.one_in(3) ? index(rank, 3) : t.rng.shape(index(rank, rank == 1 ? 70 : 9)), 0, 1);
-    const scramble<T, Radius...> f{1}, g{static_cast<int>(t.rng.between(1, 2))};
+    const mixer<T, Radius...> f{1}, g{static_cast<int>(t.rng.between(1, 2))};
     const auto radius = t.rng.between(0, 2);
     if (size_of(w.data.shape) == 0) return;
 
@@ -88,7 +88,7 @@ TEST_CASE("a slice of stencils has the whole's values, and computes little else"
   run_trials<float, 2>(3, [](trial<float, 2>& t) {
     const axis_rules inner = t.rng.rules(2, true), outer = t.rng.rules(2);
     const auto a = t.draw();
-    const scramble<float, 1, 2> f;
+    const mixer<float, 1, 2> f;
     const dense all = f.of(naive_box_sum(a.data, {1, 1}, inner), outer);
     index start(2), step(2), count(2);
     for (int k = 0; k < 2; ++k) {
@@ -117,7 +117,7 @@ TEST_CASE("a slice of stencils has the whole's values, and computes little else"
 
 TEST_CASE("stencils in place read the old values over many tiles, and copy nothing back") {
   dice rng(4);
-  const scramble<float, 1, 2> f;
+  const mixer<float, 1, 2> f;
   for (int round = 0; round < 8; ++round) {
     CAPTURE(round);
     const axis_rules rules = rng.rules(2, true);
@@ -150,7 +150,7 @@ TEST_CASE("stencils feed reductions with no temporary of their size") {
   run_trials<float, 2>(5, [](trial<float, 2>& t) {
     const axis_rules rules = t.rng.rules(2, true);
     const auto a = t.draw(), b = t.draw();
-    const scramble<float, 1, 2> f;
+    const mixer<float, 1, 2> f;
     const auto e = b.view + plait::stencil<1, 2>(a.view, f, boundary_for<2>(rules));
     const dense cells = plus(b.data, f.of(a.data, rules));
     const int axis = t.axis();
@@ -168,7 +168,7 @@ TEST_CASE("stencils feed reductions with no temporary of their size") {
 struct slopes {
   PLAIT_FN cuda::std::tuple<float, std::int8_t> operator()(plait::window<float, 1> u,
                                                            plait::window<std::int8_t, 1> v) const {
-    return {u(1) - v(-1), static_cast<std::int8_t>(v(1) + 1)};
+    return {u(1) - static_cast<float>(v(-1)), static_cast<std::int8_t>(v(1) + 1)};
   }
 };
 

@@ -117,33 +117,75 @@ std::vector<int> planes_of(const std::vector<pipeline_step<Rank>>& steps) {
   return first;
 }
 
-/// The cells of a plane for each output. Each row counts for a few more, which keeps rows long.
+/// The cells that a step may compute for each output. Along an axis that one tile spans, the halo has none.
 template <int Rank>
 double redundancy(const dims<Rank>& tile, const dims<Rank>& shape, const dims<Rank>& margins) {
-  auto cells = static_cast<double>(product(along_row(tile + margins, tuning::pipeline_row_cost)));
-  for (int k = 0; k < Rank; ++k) cells /= static_cast<double>(lesser(tile[k], shape[k]));
+  double cells = 1;
+  for (int k = 0; k < Rank; ++k) {
+    if (tile[k] < shape[k]) cells *= static_cast<double>(tile[k] + margins[k]) / static_cast<double>(tile[k]);
+  }
   return cells;
 }
 
-/// The tile with the least halo for each output. Its rows are `unit` times a power of two long, and as many as fit.
+/// The tallest tile that fits the budget for each length of row, which is `unit` times a power of two.
 template <int Rank>
-dims<Rank> best_tile(const dims<Rank>& unit, const dims<Rank>& shape, const dims<Rank>& margins,
-                     const tile_budget& budget) {
-  dims<Rank> best = unit;
-  double least = 0;
-  for (dims<Rank> tile = unit; tile.back() <= budget.outputs; tile.back() *= 2) {
+std::vector<dims<Rank>> largest_tiles(const dims<Rank>& unit, const dims<Rank>& shape,
+                                      const dims<Rank>& margins, index_t outputs, index_t cells) {
+  std::vector<dims<Rank>> tiles;
+  for (dims<Rank> tile = unit; tile.back() <= outputs; tile.back() *= 2) {
     if constexpr (Rank > 1) {
-      const index_t rows =
-          lesser(budget.outputs / tile[1], budget.cells / (tile[1] + margins[1]) - margins[0]);
+      const index_t rows = lesser(outputs / tile[1], cells / (tile[1] + margins[1]) - margins[0]);
       tile[0] = lesser(rows / unit[0], ceil_div(shape[0], unit[0])) * unit[0];
     }
-    if (tile[0] <= 0 || product(tile + margins) > budget.cells) break;
-    const double cost =
-        redundancy(tile, shape, along_row(margins, budget.row / 8 - tuning::pipeline_row_cost));
-    if (least == 0 || cost < least) {
+    if (tile[0] <= 0 || product(tile + margins) > cells) break;
+    tiles.push_back(tile);
+    if (tile.back() >= shape.back()) break;
+  }
+  return tiles;
+}
+
+/// A block's time, in rounds of one item a thread. Starting a step takes about as long as a round.
+template <int Rank>
+double rounds_for(const std::vector<pipeline_step<Rank>>& steps, const std::vector<dims<Rank>>& halos,
+                  const dims<Rank>& tile, const dims<Rank>& margins) {
+  const auto row_cells = static_cast<double>(product(along_row(tile + margins, tuning::pipeline_row_cost)));
+  double rounds = row_cells / tuning::pipeline_threads / product(steps.back().item);
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    const index_t items = product(cover(halos[n] + tile + halos[n], vec_cast<index_t>(steps[n].item)));
+    rounds += 1;
+    if (steps[n].kind != step_kind::load)
+      rounds += static_cast<double>(ceil_div<index_t>(items, tuning::pipeline_threads));
+  }
+  return rounds;
+}
+
+/// The quickest tile whose halos are not too wide to pay. `cells_in(bytes)` fit so much memory.
+template <int Width, int Rank, class CellsIn>
+std::optional<dims<Rank>> best_tile(const std::vector<pipeline_step<Rank>>& steps,
+                                    const std::vector<dims<Rank>>& halos, const dims<Rank>& scale,
+                                    const dims<Rank>& margins, bool on_gpu, const CellsIn& cells_in) {
+  const dims<Rank> shape = steps.back().shape * scale;
+  std::optional<dims<Rank>> best;
+  double least = 0;
+  const auto consider = [&](index_t outputs, int bytes, const auto& cost_of) {
+    for (const dims<Rank>& tile :
+         largest_tiles(scale * item_extents<Rank, 4, Width>(), shape, margins, outputs, cells_in(bytes))) {
+      if (redundancy(tile, shape, margins) > tuning::pipeline_redundancy) continue;
+      const double cost = static_cast<double>(product(cover(shape, tile))) * cost_of(tile);
+      if (best && cost >= least) continue;
       best = tile;
       least = cost;
     }
+  };
+  if (!on_gpu) {
+    consider(tuning::host_pipeline_cells, tuning::host_pipeline_bytes, [&](const dims<Rank>& tile) {
+      return static_cast<double>(product(along_row(tile + margins, tuning::host_pipeline_row_cost)));
+    });
+    return best;
+  }
+  for (const auto& share : tuning::pipeline_shares) {
+    consider(tuning::pipeline_packets * Width, share.bytes,
+             [&](const dims<Rank>& tile) { return rounds_for(steps, halos, tile, margins) / share.speed; });
   }
   return best;
 }
@@ -188,20 +230,17 @@ std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_s
   if (count > tuning::pipeline_steps || argument_bytes > tuning::pipeline_argument_bytes) return {};
 
   margin = tiling_type::padded_radius(margin);
-  constexpr auto item = item_extents<Rank, 4, Width>();
-  const dims<Rank> shape = steps.back().shape * scale;
-  const int bytes = (on_gpu ? tuning::pipeline_bytes : tuning::host_pipeline_bytes) - weight_bytes;
-  const tile_budget budget{on_gpu ? tuning::pipeline_packets * Width : tuning::host_pipeline_cells,
-                           on_gpu ? tuning::tile_row * Width : tuning::host_pipeline_row,
-                           bytes / planes[count] / packet_bytes * packet_bytes};
-  const dims<Rank> tile = best_tile(scale * item, shape, margin + margin, budget);
+  const auto chosen = best_tile<Width>(steps, halos, scale, margin + margin, on_gpu, [&](int bytes) {
+    return (bytes - weight_bytes) / planes[count] / packet_bytes * packet_bytes;
+  });
+  if (!chosen) return {};
+  const dims<Rank> tile = *chosen;
   const index_t cells = product(margin + tile + margin);
-  if (cells > budget.cells) return {};
-  const bool is_small = product(cover(shape, tile)) == 1;  // then launches are all that counts
-  if (!is_small && redundancy(tile, shape, margin + margin) > tuning::pipeline_redundancy) return {};
 
   pipeline_layout<Width, Rank> layout{
-      {shape, tile, margin, margin, item}, vec_cast<int>(scale), vec_cast<int>(cover(tile, scale))};
+      {steps.back().shape * scale, tile, margin, margin, item_extents<Rank, 4, Width>()},
+      vec_cast<int>(scale),
+      vec_cast<int>(cover(tile, scale))};
   const int plane_cells = round_up(static_cast<int>(cells), packet_bytes);
   layout.bytes = planes[count] * plane_cells;
   layout.count = count;

@@ -20,8 +20,8 @@ template <class Step, class Operand>
 class arguments_of final : public step_arguments {
  public:
   template <class Make>
-  arguments_of(const Operand& operand, const Make& make, std::string shown = {})
-      : operand_(operand), step_(make(operand_)), shown_(std::move(shown)) {}
+  arguments_of(Operand operand, const Make& make, std::string shown = {})
+      : operand_(std::move(operand)), step_(make(operand_)), shown_(std::move(shown)) {}
 
   [[nodiscard]] std::span<const std::byte> bytes() const override {
     return {reinterpret_cast<const std::byte*>(&step_), sizeof step_};
