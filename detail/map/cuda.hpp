@@ -4,7 +4,8 @@
 //                                      packet 0      1         2         3         4
 //
 // The packets are laid so that the destination's are aligned. One that lies within a row (1, 3) is read
-// whole. One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time.
+// whole. One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time. In a slice of long
+// rows, which would drift out of line, each row starts a packet of its own.
 //
 // thrust::for_each_n moves the data just as fast,
 // but takes longer to launch and compiles the expression four times.
@@ -26,13 +27,20 @@ struct packet_span {
   Int lanes;
 };
 
-template <int Width, class Int, int Rank>
+template <int Width, class Int, int Rank, bool MayPadRows>
 struct locate_packet {
   unraveller<Int, Rank> unravel;
   Int size;
-  Int missing;  // lanes that the first packet lacks
+  Int missing;     // lanes that the first packet lacks
+  Int row_length;  // if each row is padded to whole packets, or 0
 
   PLAIT_INLINE packet_span<Int, Rank> operator()(Int number) const {
+    if (MayPadRows && row_length > 0) {
+      vec<Int, Rank> at = unravel(number * Width);
+      const Int first = at.back() - missing;
+      at.back() = greater_of<Int>(first, 0);
+      return {at, lesser<Int>(first + Width, row_length) - at.back()};
+    }
     const Int first = number * Width - missing;
     const Int begin = greater_of<Int>(first, 0);
     return {unravel(begin), lesser<Int>(first + Width, size) - begin};
@@ -92,20 +100,35 @@ void run_map(Space space, const Destination& destination, const Source& source) 
   constexpr int rank = Destination::rank;
   constexpr int width = rank == 0 ? 1 : packet_bytes / widest_leaf<Destination, Source>;
 
+  constexpr bool may_pad_rows = rank > 1 && width > 1 && is_strided<Destination> && is_strided<Source>;
+
   bool contiguous = is_strided<Destination>;
+  bool rows_line_up = may_pad_rows;
   Int missing = 0;
   for (const region& part : leaves_of(destination)) {
     contiguous = contiguous && part.is_contiguous();
     missing = static_cast<Int>(part.address / part.element_bytes % width);
+    for (int k = 0; k < rank; ++k)
+      rows_line_up = rows_line_up && (k < rank - 1 ? part.strides[k] % width == 0 : part.strides[k] == 1);
   }
 
-  const auto size = static_cast<Int>(product(destination.shape));
-  const locate_packet<width, Int, rank> locate{unraveller<Int, rank>(destination.shape), size, missing};
+  dims<rank> walked = destination.shape;
+  Int row_length = 0;
+  if constexpr (may_pad_rows) {
+    if (rows_line_up && !contiguous && walked.back() >= tuning::map_long_row * width &&
+        product(walked) < std::numeric_limits<Int>::max() / 2) {
+      row_length = static_cast<Int>(walked.back());
+      walked.back() = round_up<index_t>(walked.back() + missing, width);
+    }
+  }
+  const auto size = static_cast<Int>(product(walked));
+  const locate_packet<width, Int, rank, may_pad_rows> locate{unraveller<Int, rank>(walked), size, missing,
+                                                             row_length};
   auto writer = make_reader<compiled_for>(destination);
   auto reader = make_root_reader<compiled_for>(source);
   using evaluate = evaluate_packet<width, Int, rank, decltype(writer), decltype(reader)>;
   auto spans = thrust::make_transform_iterator(thrust::counting_iterator<Int>(0), locate);
-  const Int count = ceil_div<Int>(size + missing, width);
+  const Int count = ceil_div<Int>(size + (row_length > 0 ? 0 : missing), width);
   launch(space, map_kernel<decltype(spans), Int, evaluate>, ceil_div<Int>(count, tuning::map_packets),
          tuning::map_threads, 0,
          {spans, count, {writer, reader, vec_cast<Int>(destination.shape), contiguous}});

@@ -9,6 +9,9 @@ namespace plait::detail::tuning {
 inline constexpr int map_threads = 256;
 inline constexpr int map_packets = 512;
 
+/// A row of so many packets is worth two partial ones, to keep the rest aligned.
+inline constexpr int map_long_row = 32;
+
 /// Up to this many operands, each gets a branch to a load of a whole packet. The optimiser's time grows with the square
 /// of such branches, and with more operands a thread has enough loads in flight without them.
 inline constexpr int map_branching_leaves = 32;

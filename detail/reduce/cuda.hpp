@@ -43,17 +43,6 @@ __device__ __forceinline__ State merge_block(Space /*space*/, const Reducer& red
   return merge_team(reducer, state, threads, reinterpret_cast<State*>(shared_memory()));
 }
 
-/// A register that is spilled costs more here than a block less on a multiprocessor. A reducer that works in runs does
-/// not touch its states in the inner loop, and can afford to spill a few of 32 bits.
-template <class Worker>
-PLAIT_FN constexpr int resident_blocks() {
-  if (!reduces_in_runs<typename Worker::reducer_type>)
-    return Worker::state_bytes <= packet_bytes ? tuning::reduce_resident : tuning::reduce_resident / 2;
-  if (has_members<typename Worker::reducer_type>) return tuning::reduce_resident / 2;
-  const bool is_light = Worker::state_bytes <= (alignof(typename Worker::state) <= 4 ? 2 : 1) * packet_bytes;
-  return tuning::reduce_resident - (is_light ? 0 : 1);
-}
-
 template <class Worker>
 struct reduce_args {
   Worker worker;
@@ -63,7 +52,8 @@ struct reduce_args {
 };
 
 template <class Worker>
-__global__ void __launch_bounds__(tuning::reduce_threads, resident_blocks<Worker>())
+__global__ void __launch_bounds__(tuning::reduce_threads,
+                                  resident_blocks<typename Worker::reducer_type, Worker::width>(false))
     reduce_rows_kernel(const __grid_constant__ reduce_args<Worker> args) {
   const Worker& worker = args.worker;
   const int team = 1 << args.team_bits;
@@ -88,7 +78,8 @@ __global__ void __launch_bounds__(tuning::reduce_threads, resident_blocks<Worker
 }
 
 template <class Worker>
-__global__ void __launch_bounds__(tuning::reduce_threads, resident_blocks<Worker>())
+__global__ void __launch_bounds__(tuning::reduce_threads,
+                                  resident_blocks<typename Worker::reducer_type, Worker::width>(true))
     reduce_columns_kernel(const __grid_constant__ reduce_args<Worker> args) {
   const Worker& worker = args.worker;
   const int thread = static_cast<int>(threadIdx.x);

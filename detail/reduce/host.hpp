@@ -10,7 +10,7 @@ namespace plait::detail {
 /// plays no part, so it cannot change a result.
 template <int Rank>
 reduce_layout lay_out_reduction(host /*space*/, bool down_columns, const row_slots<Rank>& /*outputs*/,
-                                index_t length, std::size_t /*state_bytes*/, bool /*shared*/ = false) {
+                                index_t length, const reduce_traits& /*traits*/) {
   const index_t chunks =
       down_columns ? lesser<index_t>(length / 256, 1024) : lesser<index_t>(length / 4096, 65536);
   return {down_columns, greater_of<index_t>(chunks, 1), 1};

@@ -78,7 +78,7 @@ void finish_reduction(Executor& executor, const Destination& destination, const 
                       const States& states, const Reduce& reduce) {
   using space = typename Executor::space;
   const index_t chunks = states.shape.back();
-  auto layout = lay_out_reduction(space{}, false, row_slots(destination.shape, 1), chunks, 0);
+  auto layout = lay_out_reduction(space{}, false, row_slots(destination.shape, 1), chunks, {});
   layout.chunks = 1;
   using reducer = merging_reducer<decltype(reducer_in<space>(reduce.op.reducer))>;
   const reduction<1, reducer, States, Destination, Epilogue> job{
@@ -113,10 +113,12 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   const bool down = axes.down_columns(greater_of(width, tuning::reduce_least_row));
   const index_t cells = product(axes.reduced.shape);
   const auto is_reused = [&](const region& part) { return part.cells() < product(input.shape); };
-  const bool shared = computes_stages<input_of<Reduce>> && std::ranges::all_of(leaves_of(input), is_reused);
-  const auto layout =
-      lay_out_reduction(space{}, down, row_slots(axes.kept.shape, down ? width : 1),
-                        down ? cells : ceil_div<index_t>(cells, width), sizeof(state), shared);
+  const bool is_slow_to_end = has_members<reducer> || (down && reduces_in_runs<reducer> && sizeof(state) > 8);
+  const reduce_traits traits{
+      sizeof(state), is_slow_to_end ? resident_blocks<reducer, width>(down) : 0,
+      computes_stages<input_of<Reduce>> && std::ranges::all_of(leaves_of(input), is_reused)};
+  const auto layout = lay_out_reduction(space{}, down, row_slots(axes.kept.shape, down ? width : 1),
+                                        down ? cells : ceil_div<index_t>(cells, width), traits);
   const bool is_split = layout.chunks > 1;
   const auto states = executor.template temporary<state>(
       concatenated(axes.kept.shape, dims<1>{is_split ? layout.chunks : 0}), "a reduction's partial results");

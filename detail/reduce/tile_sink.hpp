@@ -26,10 +26,15 @@ struct tile_reducer {
     const auto& tile = source.tile;
     constexpr int width =
         gpu_space<Space> ? std::remove_cvref_t<decltype(tile)>::width : host_lanes<lane_state<Reducer>>;
-    if constexpr (IsWhole) {
+    if constexpr (IsWhole && gpu_space<Space>) {
       state all = along_rows<width>(source, 0, Rank > 1 ? source.extents[0] : 1, tile.member(), tile.size());
-      if constexpr (gpu_space<Space>) all = merge_block(Space{}, reducer, all, tile.size());
+      all = merge_block(Space{}, reducer, all, tile.size());
       if (tile.member() == 0) states[tile.number] = all;
+    } else if constexpr (IsWhole) {
+      state all = reducer.start();
+      for (int row = 0; row < (Rank > 1 ? source.extents[0] : 1); ++row)
+        all = reducer.merge(all, along_rows<width>(source, row, 1, 0, 1));
+      states[tile.number] = all;
     } else if (axis == 1) {
       // A warp takes several rows at a time, so that its threads have a few packets each before they merge.
       constexpr int team = gpu_space<Space> ? 8 : 1;
@@ -58,7 +63,9 @@ struct tile_reducer {
     const auto part = [&]<int Lanes>(std::integral_constant<int, Lanes>, int first, int count) {
       return gather<Lanes, 1>(source, member, rows * count, team, [=](int number) {
         cell at{};
-        const int row = Rank > 1 && IsWhole ? static_cast<int>(static_cast<unsigned>(number) / count) : 0;
+        const int row = Rank > 1 && IsWhole && gpu_space<Space>
+                            ? static_cast<int>(static_cast<unsigned>(number) / count)
+                            : 0;
         at[0] = first_row + row;
         at.back() = first + (number - row * count) * Lanes;
         return at;

@@ -40,6 +40,14 @@ struct reduce_layout {
   int team = 1;               // threads that share a chunk
 };
 
+/// What a layout may go by, beside the shapes.
+struct reduce_traits {
+  std::size_t state_bytes = 0;
+  int wave_blocks = 0;  // that a multiprocessor holds, if they are slow to end
+  bool is_shared =
+      false;  // its cells are computed from operands that many outputs share, as distances between pairs are
+};
+
 /// A reduction with its axes in order: (reduced..., kept...) down columns, and otherwise (kept..., reduced...).
 template <int Width, class Reducer, class Input, class Destination, class Epilogue>
 struct reduction {
@@ -92,10 +100,6 @@ struct reduce_worker {
   static constexpr bool computes = computes_stages<decltype(Job::input)>;
   using reducer_type = decltype(Job::reducer);
   using state = typename reducer_type::state;
-
-  /// Of all the states that a thread keeps.
-  static constexpr int state_bytes =
-      sizeof(state) * (reduces_in_runs<reducer_type> && !DownColumns ? 1 : width);
 
   reducer_type reducer;
   root_reader_of<decltype(Job::input), Space> input;

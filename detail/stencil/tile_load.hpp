@@ -59,44 +59,69 @@ __device__ __forceinline__ void load_inside(const Reader& reader, const dims<Ran
   }
 }
 
+/// Whether each packet of a plain array, from offset `corner` on, can be copied whole.
+template <int Width, class T, int Rank, class Target>
+__device__ __forceinline__ bool copies_whole(const leaf_reader<T, Rank, Target>& reader, index_t corner) {
+  constexpr int lanes = lesser<int>(Width, packet_bytes / sizeof(T));
+  bool plain = reader.strides.back() == 1 &&
+               (reinterpret_cast<std::uintptr_t>(reader.data) / sizeof(T) + corner) % lanes == 0;
+  PLAIT_UNROLL
+  for (int k = 0; k < Rank - 1; ++k) plain &= reader.strides[k] % lanes == 0;
+  return plain;
+}
+
+template <int Width, class T>
+__device__ __forceinline__ void start_packet(T* to, const T* from) {
+  constexpr int lanes = lesser<int>(Width, packet_bytes / sizeof(T));
+  PLAIT_UNROLL
+  for (int k = 0; k < Width; k += lanes) start_copy<lanes * sizeof(T)>(to + k, from + k);
+}
+
+/// Starts a tile that lies in a plain array, as nearly all do, or returns false. With no tests and 32-bit pitches, a packet
+/// takes a third of the instructions.
+template <int Threads, class Reader, int Width, int Rank, class Pointers>
+__device__ __forceinline__ bool start_plain_tile(const Reader& /*reader*/, const dims<Rank>& /*origin*/,
+                                                 const packet_grid<Width, Rank>& /*grid*/,
+                                                 const Pointers& /*tile*/) {
+  return false;
+}
+
+template <int Threads, class T, class Target, int Width, int Rank>
+  requires(sizeof(T) >= 4)
+__device__ __forceinline__ bool start_plain_tile(const leaf_reader<T, Rank, Target>& reader,
+                                                 const dims<Rank>& origin,
+                                                 const packet_grid<Width, Rank>& grid, T* const& tile) {
+  constexpr int size = sizeof(T);
+  const index_t corner = inner_product(origin, reader.strides);
+  bool plain = copies_whole<Width>(reader, corner);
+  cell_index<Rank> pitches = splat<Rank>(size);
+  PLAIT_UNROLL
+  for (int k = 0; k < Rank - 1; ++k) {
+    pitches[k] = static_cast<int>(reader.strides[k] * size);
+    plain &= pitches[k] == reader.strides[k] * size;
+  }
+  if (!plain) return false;
+  const auto* const first = reinterpret_cast<const std::byte*>(reader.data + corner);
+  PLAIT_UNROLL_TWICE
+  for (int number = static_cast<int>(threadIdx.x); number < grid.count; number += Threads) {
+    const index_t offset = inner_product(vec_cast<index_t>(grid[number]), vec_cast<index_t>(pitches));
+    start_packet<Width>(tile + number * Width, reinterpret_cast<const T*>(first + offset));
+  }
+  return true;
+}
+
 /// A plain array.
 template <int Threads, class T, class Target, int Width, int Rank>
   requires(sizeof(T) >= 4)
 __device__ __forceinline__ void load_inside(const leaf_reader<T, Rank, Target>& reader,
                                             const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
                                             const cell_range<Rank>& inside, T* const& tile) {
-  constexpr int lanes = lesser<int>(Width, packet_bytes / sizeof(T));
+  if (inside.holds({}, grid.extents) && start_plain_tile<Threads>(reader, origin, grid, tile)) return;
   const index_t corner = inner_product(origin, reader.strides);
-  bool plain = reader.strides.back() == 1 &&
-               (reinterpret_cast<std::uintptr_t>(reader.data) / sizeof(T) + corner) % lanes == 0;
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank - 1; ++k) plain &= reader.strides[k] % lanes == 0;
-  const auto start_packet = [&](int number, const T* from) {
-    PLAIT_UNROLL
-    for (int k = 0; k < Width; k += lanes) start_copy<lanes * sizeof(T)>(tile + number * Width + k, from + k);
-  };
-
-  constexpr int size = sizeof(T);
-  cell_index<Rank> pitches = splat<Rank>(size);
-  bool is_near = true;
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank - 1; ++k) {
-    pitches[k] = static_cast<int>(reader.strides[k] * size);
-    is_near &= pitches[k] == reader.strides[k] * size;
-  }
-  if (plain && is_near && inside.holds({}, grid.extents)) {
-    // Nearly all tiles: with no tests and 32-bit pitches, a packet takes a third of the instructions.
-    const auto* const first = reinterpret_cast<const std::byte*>(reader.data + corner);
-    PLAIT_UNROLL_TWICE
-    for (int number = static_cast<int>(threadIdx.x); number < grid.count; number += Threads) {
-      const index_t offset = inner_product(vec_cast<index_t>(grid[number]), vec_cast<index_t>(pitches));
-      start_packet(number, reinterpret_cast<const T*>(first + offset));
-    }
-    return;
-  }
+  const bool plain = copies_whole<Width>(reader, corner);
   for_each_inside<Threads>(grid, inside, [&](int number, const cell_index<Rank>& cell) {
     const T* const from = reader.data + (corner + inner_product(cell, reader.strides));
-    if (plain) return start_packet(number, from);
+    if (plain) return start_packet<Width>(tile + number * Width, from);
     // Each quarter of a warp starts at another lane, and so in other banks.
     PLAIT_UNROLL
     for (unsigned k = 0; k < Width; ++k) {

@@ -159,8 +159,10 @@ void sobel_magnitude() {
                  k[4] * middle[j] + k[5] * middle[j + 1] + k[6] * below[j - 1] + k[7] * below[j] +
                  k[8] * below[j + 1];
         };
-        z[j] = std::sqrt(by(p) * by(p) + by(q) * by(q));
+        z[j] = by(p) * by(p) + by(q) * by(q);
       }
+      // A root may set errno, which would keep the loop above from becoming vector code.
+      for (std::int64_t j = 1; j < side - 1; ++j) z[j] = std::sqrt(z[j]);
       for (const std::int64_t j : {std::int64_t{0}, side - 1})
         z[j] = static_cast<float>(expected(i * side + j));
     });

@@ -1,3 +1,5 @@
+#include <cuda/std/bit>
+
 #include "oracle.hpp"
 #include "testing.hpp"
 
@@ -57,6 +59,27 @@ TEST_CASE("complex functions are right on branch cuts, near overflow and for sma
   CHECK(pow(of(0), 0).item() == complex64(1));
   CHECK(log(of(1, 0x1p-20F)).item().real() == 0x1p-41F);
 }
+
+#ifdef PLAIT_TEST_DEVICE
+struct float_of_bits {
+  PLAIT_FN float operator()(std::int64_t bits) const {
+    return cuda::std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  }
+};
+
+struct is_wrong_root {
+  PLAIT_FN bool operator()(float root, float x) const {
+    const auto right = static_cast<float>(std::sqrt(double{x}));
+    return x >= 0 ? cuda::std::bit_cast<int>(root) != cuda::std::bit_cast<int>(right)
+                  : !cuda::std::isnan(root);
+  }
+};
+
+TEST_CASE("the square root of every float is correctly rounded") {
+  const auto all = plait::generate(float_of_bits{}, std::int64_t{1} << 32);
+  CHECK(count_nonzero(map(is_wrong_root{}, sqrt(all), all)).item() == 0);
+}
+#endif
 
 }  // namespace
 }  // namespace test

@@ -151,5 +151,16 @@ TEST_CASE("compound assignment broadcasts its right side and never reshapes") {
 
 #endif
 
+TEST_CASE("long rows of a slice are written from any first lane to any last") {
+  dice rng(9);
+  for (int k = 0; k < 16; ++k) {
+    CAPTURE(k);
+    const index shape{3, 128 + k / 4};
+    scattered<float, 2> a(rng, shape), out(rng.values(shape), {{136, 1}, 4 + k % 4, 420});
+    out.view() = a.view() + 1;
+    CHECK(out.now() == tabulate(shape, [&](const index& at) { return a.data[at] + 1; }));
+  }
+}
+
 }  // namespace
 }  // namespace test

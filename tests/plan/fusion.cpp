@@ -58,10 +58,16 @@ TEST_CASE("reductions over the same axes share a pass") {
 
 TEST_CASE("a short reduction feeds another with no temporary of its size") {
   dice rng(2);
-  for (const std::int64_t length : {3, 8}) {
-    scattered<float, 2> points(rng, {37, length}), centres(rng, {11, length});
+  for (int round = 0; round < 12; ++round) {
+    CAPTURE(round);
+    const std::int64_t length = round % 2 == 0 ? 3 : 8, count = round % 3 == 0 ? 301 : 11;
+    const auto draw = [&](std::int64_t rows) -> scattered<float, 2> {  // in rows, or in any layout
+      if (round >= 6) return {rng, index{rows, length}};
+      return {rng.values({rows, length}), layout{{length, 1}, 0, rows * length}};
+    };
+    auto points = draw(37), centres = draw(count);
     const auto d = expand_dims(points.view(), 1) - centres.view();
-    const dense distances = tabulate({37, 11}, [&](const index& at) {
+    const dense distances = tabulate({37, count}, [&](const index& at) {
       double total = 0;
       for (int k = 0; k < length; ++k)
         total += std::pow(points.data[{at[0], k}] - centres.data[{at[1], k}], 2);
@@ -70,7 +76,7 @@ TEST_CASE("a short reduction feeds another with no temporary of its size") {
     const auto nearest = amin(sum(d * d, 2), 1, keepdims);
     CHECK(values_of(nearest) ==
           naive_reduce(distances, {1}, [](const auto& cells) { return std::ranges::min(cells); }));
-    CHECK(explain(nearest).temporary_bytes() == 0);
+    CHECK(explain(nearest).temporary_bytes() < 37 * count);
   }
 }
 

@@ -59,17 +59,21 @@ __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& /*tile
 template <int Width, int Rank, class Reader, class T>
 __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
                                            const load_step<Reader, T, Rank>& load) {
-  const auto border = tile.template border_of<T>(step);
+  constexpr int threads = tuning::pipeline_threads;
   const dims<Rank> origin = tile.corner + step.where.shift;
-  if (!tile.layout.is_saving) {
-    const auto& grid = tile.layout.tiles.padded;
-    const auto plane = tile.template plane<T>(step.plane);
-    start_tile<tuning::pipeline_threads>(load.input, origin, grid, plane, tile.is_inner || border.exists,
-                                         border.exists ? border.ring.inner : cell_range(grid.extents));
-    load_border<tuning::pipeline_threads>(border, grid.extents, plane);
-  } else if (border.exists) {
-    save_border<tuning::pipeline_threads>(load.input, origin, border);
-  }
+  const auto& grid = tile.layout.tiles.padded;
+  const auto plane = tile.template plane<T>(step.plane);
+  // Each instruction before the first copy adds to the time that a block has nothing in flight.
+  if (tile.is_inner && tile.layout.borders == nullptr &&
+      start_plain_tile<threads>(load.input.inside, origin, grid, plane))
+    return;
+  const auto border = tile.template border_of<T>(step);
+  if (tile.layout.is_saving) return border.exists ? save_border<threads>(load.input, origin, border) : void();
+  // Beyond an edge, each stencil pads the plane by its own rules.
+  start_tile<threads>(
+      load.input, origin, grid, plane, border.exists || step.where.wraps == 0,
+      border.exists ? border.ring.inner : cell_range(grid.extents).clipped(tile.array_of(step)));
+  load_border<threads>(border, grid.extents, plane);
 }
 
 template <int Width, int Rank, class T, class Weights>

@@ -33,8 +33,12 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
   cell_block<T, Rank> block{
       tile.template plane<T>(step.plane), vec_cast<index_t>(tile.layout.tiles.pitches), {}};
   if (border.exists) return block.load(load.input, origin, border);
-  const auto [first, last] = tile.existing(step);
-  block.load(load.input, origin + first, vec_cast<index_t>(last - first), tile.offset_of(first));
+  const cell_range<Rank> cells = tile.existing(step);
+  const auto copy = [&](const auto& input) {
+    block.load(input, origin + cells.first, vec_cast<index_t>(cells.last - cells.first),
+               tile.offset_of(cells.first));
+  };
+  tile.is_inner || step.where.wraps == 0 ? copy(load.input.inside) : copy(load.input);
 }
 
 template <int Rank, class Reader, class T>

@@ -127,12 +127,13 @@ double redundancy(const dims<Rank>& tile, const dims<Rank>& shape, const dims<Ra
   return cells;
 }
 
-/// The tallest tile that fits the budget for each length of row, which is `unit` times a power of two.
+/// The tallest tile that fits the budget for each length of row, which is `unit` times a power of two, or all.
 template <int Rank>
 std::vector<dims<Rank>> largest_tiles(const dims<Rank>& unit, const dims<Rank>& shape,
                                       const dims<Rank>& margins, index_t outputs, index_t cells) {
   std::vector<dims<Rank>> tiles;
   for (dims<Rank> tile = unit; tile.back() <= outputs; tile.back() *= 2) {
+    tile.back() = lesser(tile.back(), round_up(shape.back(), 2 * unit.back()));
     if constexpr (Rank > 1) {
       const index_t rows = lesser(outputs / tile[1], cells / (tile[1] + margins[1]) - margins[0]);
       tile[0] = lesser(rows / unit[0], ceil_div(shape[0], unit[0])) * unit[0];
