@@ -99,7 +99,7 @@ void var_along(int axis) {
   };
   on_device(reducing(
                 out, [&] { return var(a, axis); }, per_line(a, axis, variance)),
-            {}, copy_of(bytes_of(a, out)));
+            {}, copy_of(bytes_of(a, out)), axis == 0 ? 1.12 : 0);
 }
 
 void norm_of_rows(std::int64_t columns) {
