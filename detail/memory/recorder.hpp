@@ -3,10 +3,12 @@
 
 #include <plait/detail/core/error.hpp>
 
+#include <memory>
 #include <utility>
 
 namespace plait::detail {
 
+class recorded_step;
 class shared_buffer;
 
 enum class access : std::uint8_t { read, write };
@@ -20,6 +22,9 @@ class recorder {
 
   /// Work in the space of this name comes next. Throws value_error if that cannot be recorded.
   virtual void expect(std::string_view space) = 0;
+
+  /// The same, and it is this step.
+  virtual void add(std::string_view space, std::unique_ptr<recorded_step> step) = 0;
 
   /// The work uses this buffer.
   virtual void keep(const shared_buffer& owner, access use) = 0;

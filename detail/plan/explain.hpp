@@ -68,7 +68,7 @@ struct explainer {
   using space = Space;
   static constexpr bool runs = false;
   plan notes;
-  notation names;
+  notation<Space> names;
 
   /// Memory that is only imagined, at addresses that no array can have.
   template <class T, int Rank>
@@ -100,7 +100,7 @@ struct explainer {
 
   template <class Run, class Destination, class... Sources>
   void step(std::string_view how, const Run& run, const Destination& destination, const Sources&... sources) {
-    const auto text = [&](notation& name) {
+    const auto text = [&](notation<Space>& name) {
       const std::string value = name(sources...);
       return join(name(destination), " = ", value, how.empty() ? "" : ", ", how);
     };

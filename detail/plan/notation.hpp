@@ -18,6 +18,8 @@ std::string element_name() {
   }
 }
 
+/// It is a template so that only programs that call explain compile it.
+template <class Space>
 class notation {
  public:
   template <class Node>
@@ -110,7 +112,7 @@ class notation {
   /// Each distinct view has a letter. Broadcasting makes no new one.
   std::string name_of(const region& part, const std::string& type) {
     const auto bounds = part.bounds();
-    const auto meets = [&](const std::pair<index_t, index_t>& other) {
+    const auto meets = [&](const auto& other) {
       return part.address != 0 && other.first < bounds.second && bounds.first < other.second;
     };
     if (const auto found = std::ranges::find_if(temporaries_, meets); found != temporaries_.end())

@@ -1,27 +1,13 @@
 // The work that `record` keeps: a CUDA graph for device space, and a list of steps for any other.
 #pragma once
 
-#include <plait/detail/expr/overlap.hpp>
+#include <plait/detail/plan/recorded.hpp>
 
 #include <map>
 #include <memory>
 #include <mutex>
 
 namespace plait::detail {
-
-class recorded_step {
- public:
-  recorded_step() = default;
-  recorded_step(const recorded_step&) = delete;
-  recorded_step& operator=(const recorded_step&) = delete;
-  virtual ~recorded_step() = default;
-
-  virtual void run() const = 0;
-  [[nodiscard]] virtual bool writes(const region& /*elements*/) const { return false; }
-
-  /// Takes its own copy of the weights that no step of `all` writes.
-  virtual void freeze(const recorded_step& /*all*/) {}
-};
 
 class program final : public recorded_step {
  public:
@@ -56,7 +42,7 @@ class program final : public recorded_step {
 /// Collects a program. Device space derives one that also captures a stream.
 class program_recorder : public recorder {
  public:
-  void add(std::string_view space, std::unique_ptr<recorded_step> step) {
+  void add(std::string_view space, std::unique_ptr<recorded_step> step) override {
     expect(space);
     program_->steps.push_back(std::move(step));
   }
@@ -124,11 +110,5 @@ class program_recorder : public recorder {
       bindings_;  // each array's first and latest elements
   bool lost_track_ = false;
 };
-
-/// Adds a step to the recording that this thread is making.
-template <std::derived_from<recorded_step> Step, class... Parts>
-void record_step(std::string_view space, const Parts&... parts) {
-  static_cast<program_recorder*>(process::active_recorder())->add(space, std::make_unique<Step>(parts...));
-}
 
 }  // namespace plait::detail

@@ -1,10 +1,30 @@
-// An assignment as a step of a recording, in a space that has no graphs.
+// The steps of a recording, and an assignment as one of them, in a space that has no graphs.
 #pragma once
 
-#include <plait/detail/plan/program.hpp>
+#include <plait/detail/expr/overlap.hpp>
 #include <plait/detail/plan/runner.hpp>
 
 namespace plait::detail {
+
+class recorded_step {
+ public:
+  recorded_step() = default;
+  recorded_step(const recorded_step&) = delete;
+  recorded_step& operator=(const recorded_step&) = delete;
+  virtual ~recorded_step() = default;
+
+  virtual void run() const = 0;
+  [[nodiscard]] virtual bool writes(const region& /*elements*/) const { return false; }
+
+  /// Takes its own copy of the weights that no step of `all` writes.
+  virtual void freeze(const recorded_step& /*all*/) {}
+};
+
+/// Adds a step to the recording that this thread is making.
+template <std::derived_from<recorded_step> Step, class... Parts>
+void record_step(std::string_view space, const Parts&... parts) {
+  process::active_recorder()->add(space, std::make_unique<Step>(parts...));
+}
 
 /// An operation may hold operands beside its children, which `constants()` gives. A recording keeps their values.
 template <class Node>

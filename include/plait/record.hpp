@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/array.hpp>
+#include <plait/detail/plan/program.hpp>
 
 #if PLAIT_HAS_CUDA_RUNTIME
 #include <plait/detail/plan/graph.hpp>

@@ -14,6 +14,8 @@ class pipeline_builder {
   static constexpr int width = Pipeline::width;
   using space = typename Pipeline::space;
   using types = typename Pipeline::types;
+  using executor = typename Pipeline::executor_type;
+  using arguments = step_arguments<executor>;
   using layout_type = pipeline_layout<width, rank>;
 
  public:
@@ -21,7 +23,7 @@ class pipeline_builder {
     const char* step_type;
     const char* source_type;
     const void* source;  // the tree, or the stage
-    step_arguments* (*make)(Pipeline&, const void* source, const pipeline_step<rank>&, const layout_type&);
+    arguments* (*make)(Pipeline&, const void* source, const pipeline_step<rank>&, const layout_type&);
   };
 
   /// The steps for a tree without the stages that are `cut`, and last a sink whose arguments are left to the caller.
@@ -91,11 +93,11 @@ class pipeline_builder {
     if (const int known = find(step_kind::load, source, where); known >= 0) return known;
     using step = typename types::template load<Node>;
     const auto make = [](Pipeline& owner, const void* tree, const pipeline_step<rank>& own,
-                         const layout_type&) -> step_arguments* {
+                         const layout_type&) -> arguments* {
       halo_rules<value_of<Node>, rank> beyond{own.shape, {}, {}, {}, {}};
       for (int k = 0; k < rank; ++k) beyond.edges[k] = own.where.wraps_along(k) ? edge::wrap : edge::constant;
       auto input = owner.bound(*static_cast<const Node*>(tree));
-      return new arguments_of<step, decltype(input)>(
+      return new arguments_of<executor, step, decltype(input)>(
           input, [&](const auto& kept) { return step{make_extended_reader<space>(kept, beyond)}; });
     };
     return add({step_kind::load,
@@ -122,10 +124,10 @@ class pipeline_builder {
       if (const int known = find(step_kind::combine, source, where); known >= 0) return known;
       using step = typename types::template combine<Node>;
       const auto make = [](Pipeline& owner, const void* tree, const pipeline_step<rank>& own,
-                           const layout_type& layout) -> step_arguments* {
+                           const layout_type& layout) -> arguments* {
         const int* next = own.inputs.data();
         auto planes = on_planes<false>(owner, *static_cast<const Node*>(tree), layout, next);
-        return new arguments_of<step, decltype(planes)>(
+        return new arguments_of<executor, step, decltype(planes)>(
             planes, [](const auto& kept) { return step{make_root_reader<target<space>>(kept)}; });
       };
       std::vector<int> inputs;
@@ -188,13 +190,13 @@ class pipeline_builder {
       own.weight_bytes = padded_taps(halo, width).size() * static_cast<int>(sizeof(value_of<Stage>));
     }
     const auto make = [](Pipeline& owner, const void* source, const pipeline_step<rank>& laid,
-                         const layout_type&) -> step_arguments* {
+                         const layout_type&) -> arguments* {
       const auto& given = *static_cast<const Stage*>(source);
       auto weights = types::weights_of(owner.executor, given);
       std::string shown;
-      if constexpr (!Pipeline::executor_type::runs)
+      if constexpr (!executor::runs)
         shown = join(given.op.name, "(s", laid.inputs[0] + 1, ", ", given.op.options(), ")");
-      return new arguments_of<step, decltype(weights)>(
+      return new arguments_of<executor, step, decltype(weights)>(
           weights, [&](const auto& kept) { return types::apply_step_of(given, kept, width); }, shown);
     };
     return add(std::move(own), {&type_tag<step>, nullptr, &stage, make});

@@ -1,23 +1,24 @@
 // A pipeline that has been laid out, on its way to an executor.
 #pragma once
 
-#include <plait/detail/plan/notation.hpp>
+#include <plait/detail/expr/overlap.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
 
 namespace plait::detail {
 
 /// A step's arguments, and the memory that it reads.
+template <class Executor>
 class step_arguments {
  public:
   virtual ~step_arguments() = default;
   [[nodiscard]] virtual std::span<const std::byte> bytes() const = 0;
   virtual void list_reads(std::vector<region>& all) const = 0;
-  virtual std::string text(notation& name) const = 0;
+  virtual std::string text(Executor& executor) const = 0;
 };
 
 /// Readers may refer to their trees, so the two stay together. An operand is only `shown` if it does not say enough.
-template <class Step, class Operand>
-class arguments_of final : public step_arguments {
+template <class Executor, class Step, class Operand>
+class arguments_of final : public step_arguments<Executor> {
  public:
   template <class Make>
   arguments_of(Operand operand, const Make& make, std::string shown = {})
@@ -29,7 +30,12 @@ class arguments_of final : public step_arguments {
   void list_reads(std::vector<region>& all) const override {
     for (const region& part : leaves_of(operand_)) all.push_back(part);
   }
-  std::string text(notation& name) const override { return shown_.empty() ? name(operand_) : shown_; }
+  std::string text([[maybe_unused]] Executor& executor) const override {
+    if constexpr (!Executor::runs) {
+      if (shown_.empty()) return executor.names(operand_);
+    }
+    return shown_;
+  }
 
  private:
   Operand operand_;
@@ -58,7 +64,7 @@ class pipeline_program {
       : executor_(executor), code_(code), job_{layout}, steps_(std::move(steps)) {}
 
   /// The next step's arguments.
-  void add(const char* step_type, std::unique_ptr<step_arguments> arguments) {
+  void add(const char* step_type, std::unique_ptr<step_arguments<Executor>> arguments) {
     set_next(step_type, arguments->bytes());
     arguments_.push_back(std::move(arguments));
   }
@@ -112,9 +118,9 @@ class pipeline_program {
     set_next(&type_tag<step>, {reinterpret_cast<const std::byte*>(&own), sizeof own});
     std::string text;
     if constexpr (!Executor::runs) {
-      notation& name = executor_.names;
+      auto& name = executor_.names;
       for (std::size_t n = 0; n < arguments_.size(); ++n)
-        text += join("s", n + 1, " = ", arguments_[n]->text(name), "; ");
+        text += join("s", n + 1, " = ", arguments_[n]->text(executor_), "; ");
       const std::string value = name(shown);
       text += join(name(written), " = ", value, ", fused in tiles of ", job_.layout.outputs);
     }
@@ -147,7 +153,7 @@ class pipeline_program {
   const pipeline_code<Width, Rank>& code_;
   pipeline_job<Width, Rank> job_;
   std::vector<pipeline_step<Rank>> steps_;
-  std::vector<std::unique_ptr<step_arguments>> arguments_;
+  std::vector<std::unique_ptr<step_arguments<Executor>>> arguments_;
   leaf<std::uint8_t, 1, space> borders_;
 };
 

@@ -151,7 +151,7 @@ class pipeline {
     for (std::size_t n = 0; n < built.parts.size(); ++n) {
       const auto& part = built.parts[n];
       work->add(part.step_type,
-                std::unique_ptr<step_arguments>(part.make(*this, part.source, built.steps[n], *layout)));
+                std::unique_ptr<step_arguments<Executor>>(part.make(*this, part.source, built.steps[n], *layout)));
     }
     return true;
   }
