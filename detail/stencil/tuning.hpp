@@ -25,7 +25,7 @@ inline constexpr int tile_bytes = 56 * 1024;
 inline constexpr int patch_words = 144;
 
 /// A stencil runs in place if a tile's border is at most this part of it. A thread has so many of its cells in flight.
-inline constexpr double thickest_border = 0.3;
+inline constexpr double thickest_border = 0.5;
 inline constexpr int border_loads = 3;
 
 /// A pipeline's block, the blocks that a multiprocessor's registers should hold, and the most packets of output.
