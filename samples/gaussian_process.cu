@@ -7,14 +7,14 @@ namespace {
 constexpr const char* usage =
     R"(gaussian_process: regression on a cubic grid of noisy values, by conjugate gradients.
 The covariance of 256^3 points would take a petabyte. It is a Kronecker product, and is never written out.
-  --size N   points along a side (256 on a GPU, or 96)
+  --size N   points along a side (256 on a GPU, or 48)
 )";
 
 constexpr float noise = 0.5F;
 constexpr float length_scale = 3;  // in cells
 
 bool gaussian_process(sample::arguments& args) {
-  const auto n = args.number("--size", sample::on_gpu ? 256 : 96, 8);
+  const auto n = args.number("--size", sample::on_gpu ? 256 : 48, 8);
   args.expect_no_more();
 
   const auto cell = plait::iota<float>(n);

@@ -6,7 +6,7 @@
 namespace {
 
 constexpr const char* usage = R"(qubits: a circuit with a different rotation on each qubit in each layer.
-  --qubits N   (26)
+  --qubits N   (26 on a GPU, or 22)
   --layers N   (4)
 )";
 
@@ -20,7 +20,7 @@ gate rotation(std::int64_t layer, std::int64_t qubit) {
 }
 
 bool qubits(sample::arguments& args) {
-  const auto count = args.number<int>("--qubits", 26, 1);
+  const auto count = args.number<int>("--qubits", sample::on_gpu ? 26 : 22, 1);
   const auto layers = args.number<int>("--layers", 4, 1);
   args.expect_no_more();
 
