@@ -29,7 +29,8 @@ struct footprint {
 
   /// Whether its elements are points of one grid with those of `other`.
   [[nodiscard]] bool lines_up_with(const footprint& other) const {
-    return element_bytes == other.element_bytes && std::ranges::equal(axes, other.axes, {}, &axis::pitch, &axis::pitch) &&
+    return element_bytes == other.element_bytes &&
+           std::ranges::equal(axes, other.axes, {}, &axis::pitch, &axis::pitch) &&
            (lowest - other.lowest) % (axes.empty() ? max_index : axes.back().pitch) == 0;
   }
 };
@@ -38,7 +39,7 @@ struct footprint {
 /// This sweeps the axis: between two ends of boxes, every step has the same cross-section.
 template <class Footprint>
 index_t points_in(const std::vector<const Footprint*>& boxes, const std::vector<index_t>& starts,
-                         std::size_t axis) {
+                  std::size_t axis) {
   if (boxes.empty()) return 0;
   if (axis == boxes[0]->axes.size()) return 1;
   const index_t pitch = boxes[0]->axes[axis].pitch;
@@ -82,8 +83,8 @@ index_t distinct_bytes(std::span<const Region> leaves) {
   }
   while (!parts.empty()) {
     const box first = parts[0];
-    const auto others = std::ranges::stable_partition(
-        parts, [&](const box& part) { return part.lines_up_with(first); });
+    const auto others =
+        std::ranges::stable_partition(parts, [&](const box& part) { return part.lines_up_with(first); });
     std::vector<const box*> boxes;
     std::vector<index_t> starts;
     for (auto next = parts.begin(); next != others.begin(); ++next) {

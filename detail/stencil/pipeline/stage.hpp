@@ -150,8 +150,8 @@ class pipeline {
     work.emplace(executor, kernel_, *layout, built.steps);
     for (std::size_t n = 0; n < built.parts.size(); ++n) {
       const auto& part = built.parts[n];
-      work->add(part.step_type,
-                std::unique_ptr<step_arguments<Executor>>(part.make(*this, part.source, built.steps[n], *layout)));
+      work->add(part.step_type, std::unique_ptr<step_arguments<Executor>>(
+                                    part.make(*this, part.source, built.steps[n], *layout)));
     }
     return true;
   }
