@@ -11,7 +11,8 @@ set(kernel_tests plan/fusion plan/layouts map/elementwise map/transpose stencil/
 set(oracle_tests expr/numpy stencil/scipy kron/linalg_numpy io/npy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core/core)
 set(emulated_tests ${kernel_tests} backend/emulator)
-set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} memory/huge memory/stream kron/linalg_gpu)
+set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} memory/huge memory/stream kron/linalg_gpu
+  backend/both_spaces)
 
 find_path(PLAIT_DOCTEST_DIR doctest/doctest.h DOC "The folder that holds doctest/doctest.h")
 if(NOT PLAIT_DOCTEST_DIR)

@@ -177,7 +177,7 @@ class host_stencil {
 
  public:
   host_stencil(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
-               const saved_borders<rank>& borders)
+               const saved_borders<Stencil::rank>& borders)
       : destination_(destination),
         epilogue_(epilogue),
         stencil_(stencil),

@@ -143,8 +143,8 @@ void run_pipeline(host /*space*/, Steps /*types*/, const pipeline_job<1, Rank>& 
         for (int n = 0; n < layout.count && (loads || !layout.is_saving); ++n) {
           const auto& step = layout.steps[n];
           if ((step.kind == step_kind::load) != loads) continue;
-          visit_step(Steps{}, step.code, job.arguments[n].data(),
-                     [&](const auto& own) { run_step(tile, step, own); });
+          const auto run = [&](const auto& own) { run_step(tile, step, own); };
+          visit_step(Steps{}, step.code, job.arguments[n].data(), host_function<decltype(run)>{run});
         }
       }
     }
