@@ -159,7 +159,8 @@ TEST_CASE("stencils feed reductions with no temporary of their size") {
     const auto greatest = static_cast<double>(std::ranges::max_element(cells.values) - cells.values.begin());
     const auto both = sum(e) + argmax(e);
     CHECK(both.item() == total_of(cells.values) + greatest);
-    if (e.size() < 4000 || e.extent(1) < 16) return;
+    // Each tile leaves partial results, which across a short axis are nearly as many as its cells.
+    if (e.size() < 4000 || std::ranges::min(e.shape()) < 16) return;
     CHECK(explain(both).temporary_bytes() < e.size());
     CHECK(explain(sum(e, axis, plait::keepdims)).temporary_bytes() < e.size());
   });

@@ -152,7 +152,8 @@ void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
   for (unsigned k = 0; k < grid_size.x; k += cluster) {
     blocks_before = k;
     const unsigned first_block = launches % 2 == 0 ? k : grid_size.x - cluster - k;
-    for (auto& memory : shared) memory = std::vector<std::byte>(shared_bytes, std::byte{0x5a});
+    for (auto& memory : shared)  // as on a GPU, it has an address even if it has no size
+      memory = std::vector<std::byte>(std::max<std::size_t>(shared_bytes, 1), std::byte{0x5a});
     const bool backwards = (launches / 2 + k / cluster) % 2 == 1;
     do {
       for (int turn = 0; turn < cluster; ++turn) {
