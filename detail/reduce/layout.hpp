@@ -12,7 +12,7 @@ template <class Reducer, int Width>
 PLAIT_FN constexpr int resident_blocks(bool down_columns) {
   using state = typename Reducer::state;
   const int bytes = int{sizeof(state)} * (reduces_in_runs<Reducer> && !down_columns ? 1 : Width);
-  if (!reduces_in_runs<Reducer>) return tuning::reduce_resident / (bytes <= packet_bytes ? 1 : 2);
+  if (!reduces_in_runs<Reducer>) return tuning::reduce_resident - lesser((bytes - 1) / packet_bytes, 2);
   if (has_members<Reducer>) return tuning::reduce_resident / 2;
   return tuning::reduce_resident - (bytes <= (alignof(state) <= 4 ? 2 : 1) * packet_bytes ? 0 : 1);
 }
