@@ -35,6 +35,9 @@ target_link_libraries(test_options INTERFACE plait_program)
 set(CMAKE_CXX_FLAGS_RELEASE "")
 set(CMAKE_CUDA_FLAGS_RELEASE "")
 target_compile_options(test_options INTERFACE -UNDEBUG)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_options(test_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffold-simple-inlines>) # no code for std::move
+endif()
 target_compile_definitions(test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_VOID_CAST_EXPRESSIONS
   PLAIT_TEST_WIDE=$<BOOL:${PLAIT_TEST_WIDE}>)
 plait_add_precompiled(tests_precompiled test_options <plait/plait.hpp> support/reference.hpp)

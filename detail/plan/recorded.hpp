@@ -20,10 +20,11 @@ class recorded_step {
   virtual void freeze(const recorded_step& /*all*/) {}
 };
 
-/// Adds a step to the recording that this thread is making.
+/// Adds a step to the recording that this thread is making. Every assignment has its own type of step, and make_unique
+/// would compile some thirty functions for each.
 template <std::derived_from<recorded_step> Step, class... Parts>
 void record_step(std::string_view space, const Parts&... parts) {
-  process::active_recorder()->add(space, std::make_unique<Step>(parts...));
+  process::active_recorder()->add(space, std::unique_ptr<recorded_step>(new Step(parts...)));
 }
 
 /// An operation may hold operands beside its children, which `constants()` gives. A recording keeps their values.
