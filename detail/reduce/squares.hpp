@@ -30,7 +30,24 @@ inline constexpr T most_squares = by_precision<T>(0x1p80, 0x1p900);
 /// The sum of the lanes that belong to one of `Outputs`: that lane, or all of them.
 template <int Outputs, class T, int Width>
 PLAIT_INLINE T total_for(int output, const packet<T, Width>& lanes) {
-  return merge_lanes<Outputs>([](const T& a, const T& b) { return a + b; }, lanes, output);
+  if constexpr (Outputs == Width) {
+    return lanes[output];  // without a copy of them all
+  } else {
+    return merge_lanes<Outputs>([](const T& a, const T& b) { return a + b; }, lanes, output);
+  }
+}
+
+/// Calls `body(lane, output)`. g++ makes vector code of lanes with outputs of their own only if it is told to.
+template <int Width, int Outputs, class Body>
+PLAIT_INLINE void for_each_lane(const Body& body) {
+  if constexpr (Outputs > 1) {
+    PLAIT_UNROLL
+    PLAIT_SIMD
+    for (int lane = 0; lane < Width; ++lane) body(lane, lane);
+  } else {
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) body(lane, 0);
+  }
 }
 
 /// Blue's Euclidean norm (1978). Its small and large accumulators share a number, since the large outweighs the small.
@@ -55,12 +72,11 @@ struct norm_reducer {
     packet<real, Outputs> scales = splat<Outputs>(real{1});
 
     PLAIT_INLINE void add(const packet<T, Width>& cells) {
-      PLAIT_UNROLL
-      for (int lane = 0; lane < Width; ++lane) {
-        const T cell = cells[lane] * scales[lane % Outputs];
+      for_each_lane<Width, Outputs>([&](int lane, int output) {
+        const T cell = cells[lane] * scales[output];
         squares[lane] += real_inner_product(cell, cell);
         seen[lane] |= bits_in(cells[lane]);
-      }
+      });
     }
 
     PLAIT_INLINE bool rescale() {
@@ -160,12 +176,11 @@ struct variance_reducer {
         for (int k = 0; k < Outputs; ++k) pivots[k] = total_for<Outputs>(k, scaled) * (real{1} / lanes_each);
       }
       count += lanes_each;
-      PLAIT_UNROLL
-      for (int lane = 0; lane < Width; ++lane) {
-        const T distance = cells[lane] * scales[lane % Outputs] - pivots[lane % Outputs];
+      for_each_lane<Width, Outputs>([&](int lane, int output) {
+        const T distance = cells[lane] * scales[output] - pivots[output];
         sums[lane] += distance;
         squares[lane] += real_inner_product(distance, distance);
-      }
+      });
     }
 
     /// A large pivot counts too: a merge squares the distance between two.

@@ -56,10 +56,10 @@ struct reduce_axes {
     reduced_pitch = inner_product(reduced.steps.back(), pitches);
   }
 
-  /// Packets go along whichever group lies closer in memory, unless the reduced rows are shorter than one.
-  [[nodiscard]] bool down_columns(int width) const {
+  /// Packets go along whichever group lies closer in memory, unless the reduced rows are too short.
+  [[nodiscard]] bool down_columns(int least_row) const {
     return kept_count > 0 && kept.shape.back() > 1 &&
-           (kept_pitch < reduced_pitch || reduced.shape.back() < width);
+           (kept_pitch < reduced_pitch || reduced.shape.back() < least_row);
   }
 
   template <class Input>
@@ -110,7 +110,9 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   const reduce_axes<rank, count> axes(plain.op.axes, wants_position<reducer>, input, wide_destination,
                                       wide_epilogue);
 
-  const bool down = axes.down_columns(greater_of(width, tuning::reduce_least_row));
+  const bool fills_host_packets = !gpu_space<space> && axes.kept.shape.back() >= width;
+  const bool down = axes.down_columns(
+      greater_of(width, fills_host_packets ? tuning::host_reduce_least_row : tuning::reduce_least_row));
   const index_t cells = product(axes.reduced.shape);
   const auto is_reused = [&](const region& part) { return part.cells() < product(input.shape); };
   const bool is_slow_to_end = has_members<reducer> || (down && reduces_in_runs<reducer> && sizeof(state) > 8);

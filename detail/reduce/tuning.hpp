@@ -14,6 +14,15 @@ inline constexpr int reduce_resident = 4;
 /// A row shorter than this is left to one thread.
 inline constexpr int reduce_least_row = 8;
 
+/// On the host, merging a row's lanes takes so long that rows shorter than this go side by side, one to a lane.
+inline constexpr int host_reduce_least_row = 64;
+
+/// A host thread's strip of columns, the least rows or packets in its chunk, and the most chunks down a column.
+inline constexpr int host_reduce_strip = 512;
+inline constexpr index_t host_reduce_rows = 256;
+inline constexpr index_t host_reduce_packets = 4096;
+inline constexpr index_t host_reduce_chunks = 1024;
+
 /// A large state is slow to merge, so a thread takes this many times the cells first.
 inline constexpr int reduce_heavy = 4;
 

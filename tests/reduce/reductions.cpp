@@ -12,6 +12,7 @@ std::vector<index> reduction_shapes(dice& rng) {
   std::vector<index> shapes{{1, 1, 1},    {2, 0, 3},    {1, 3, 40'001}, {1, 20'001, 3},
                             {2, 600, 70}, {9000, 2, 2}, {3, 2, 1030}};
   for (int round = 0; round < 25; ++round) shapes.push_back(rng.shape({9, 40, 70}));
+  if (std::same_as<space, plait::host>) shapes.push_back({1, 290, 530});  // several strips of several chunks
   return shapes;
 }
 
