@@ -38,15 +38,15 @@ void run_reduction(host /*space*/, const Job& job, std::true_type /*down_columns
   const index_t runs = ceil_div<index_t>(rows, run_length);
   worker.packets.per_chunk = run_length;
 
-  const index_t slots = worker.outputs.count;
-  const index_t strips = ceil_div<index_t>(slots, strip);
-  const index_t cells = rows * lesser<index_t>(slots, strip) * worker.outputs.width;
+  const index_t across = worker.outputs.count;
+  const index_t strips = ceil_div<index_t>(across, strip);
+  const index_t cells = rows * lesser<index_t>(across, strip) * worker.outputs.width;
   for_each_item(strips * worker.chunks, cells, [&](index_t item) {
     const index_t chunk = item / strips;
     const index_t first = item % strips * strip;
     vec<packet<typename decltype(worker)::state, Job::width>, strip> totals;
     for (index_t run = 0; run < runs; ++run) {
-      for (int k = 0; k < lesser<index_t>(slots - first, strip); ++k) {
+      for (int k = 0; k < lesser<index_t>(across - first, strip); ++k) {
         const auto output = worker.outputs[first + k];
         auto all = worker.down_columns(output, chunk * runs + run, 0, 1);
         for (int lane = 0; run > 0 && lane < Job::width; ++lane)
