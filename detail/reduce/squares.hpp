@@ -3,14 +3,17 @@
 // again, with the cells scaled by a power of two.
 #pragma once
 
+#include <plait/detail/backend/simd.hpp>
 #include <plait/detail/reduce/accumulate.hpp>
 #include <plait/detail/reduce/reducers.hpp>
+
+#include <cuda/std/utility>
 
 namespace plait::detail {
 
 /// The real part of conj(a) * b.
 template <class T>
-PLAIT_INLINE part_t<T> real_inner_product(const T& a, const T& b) {
+PLAIT_INLINE auto real_inner_product(const T& a, const T& b) {
   if constexpr (complex_number<T>) {
     return a.real() * b.real() + a.imag() * b.imag();
   } else {
@@ -37,19 +40,6 @@ PLAIT_INLINE T total_for(int output, const packet<T, Width>& lanes) {
   }
 }
 
-/// Calls `body(lane, output)`. g++ makes vector code of lanes with outputs of their own only if it is told to.
-template <int Width, int Outputs, class Body>
-PLAIT_INLINE void for_each_lane(const Body& body) {
-  if constexpr (Outputs > 1) {
-    PLAIT_UNROLL
-    PLAIT_SIMD
-    for (int lane = 0; lane < Width; ++lane) body(lane, lane);
-  } else {
-    PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) body(lane, 0);
-  }
-}
-
 /// Blue's Euclidean norm (1978). Its small and large accumulators share a number, since the large outweighs the small.
 template <class T>
 struct norm_reducer {
@@ -65,6 +55,19 @@ struct norm_reducer {
     real extreme;  // the squares of large cells over `step`, or minus those of small ones times it
   };
 
+  struct add_square {
+    template <class Cell, class Scale, class Real, class Bits>
+    PLAIT_INLINE void operator()(const Cell& cell, const Scale& scale, Real& squares, Bits& seen) const {
+      const Cell scaled = cell * scale;
+      squares += real_inner_product(scaled, scaled);
+      if constexpr (complex_number<Cell>) {
+        seen |= copy_bits<Bits>(cell.real()) | copy_bits<Bits>(cell.imag());
+      } else {
+        seen |= copy_bits<Bits>(cell);
+      }
+    }
+  };
+
   template <int Width, int Outputs>
   struct run {
     packet<real, Width> squares{};
@@ -72,11 +75,7 @@ struct norm_reducer {
     packet<real, Outputs> scales = splat<Outputs>(real{1});
 
     PLAIT_INLINE void add(const packet<T, Width>& cells) {
-      for_each_lane<Width, Outputs>([&](int lane, int output) {
-        const T cell = cells[lane] * scales[output];
-        squares[lane] += real_inner_product(cell, cell);
-        seen[lane] |= bits_in(cells[lane]);
-      });
+      for_each_lane(add_square{}, cells, cuda::std::as_const(scales), squares, seen);
     }
 
     PLAIT_INLINE bool rescale() {
@@ -129,15 +128,6 @@ struct norm_reducer {
     }
     return rounded_product(std::sqrt(squares), unit);
   }
-
- private:
-  PLAIT_INLINE static real_bits<real> bits_in(const T& cell) {
-    if constexpr (complex_number<T>) {
-      return copy_bits<real_bits<real>>(cell.real()) | copy_bits<real_bits<real>>(cell.imag());
-    } else {
-      return copy_bits<real_bits<real>>(cell);
-    }
-  }
 };
 
 /// Sums the cells' distances from a pivot, and their squares. Unlike Welford's running mean, a pivot need not
@@ -155,6 +145,16 @@ struct variance_reducer {
     real squares;
     real count;
     real scale;  // of the cells: 1 or `shrink`
+  };
+
+  struct add_distance {
+    template <class Cell, class Scale, class Pivot, class Real>
+    PLAIT_INLINE void operator()(const Cell& cell, const Scale& scale, const Pivot& pivot, Cell& sum,
+                                 Real& squares) const {
+      const Cell distance = cell * scale - pivot;
+      sum += distance;
+      squares += real_inner_product(distance, distance);
+    }
   };
 
   /// An output's pivot is the mean of its first cells.
@@ -176,11 +176,8 @@ struct variance_reducer {
         for (int k = 0; k < Outputs; ++k) pivots[k] = total_for<Outputs>(k, scaled) * (real{1} / lanes_each);
       }
       count += lanes_each;
-      for_each_lane<Width, Outputs>([&](int lane, int output) {
-        const T distance = cells[lane] * scales[output] - pivots[output];
-        sums[lane] += distance;
-        squares[lane] += real_inner_product(distance, distance);
-      });
+      for_each_lane(add_distance{}, cells, cuda::std::as_const(scales), cuda::std::as_const(pivots), sums,
+                    squares);
     }
 
     /// A large pivot counts too: a merge squares the distance between two.
