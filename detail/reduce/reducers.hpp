@@ -30,16 +30,24 @@ PLAIT_INLINE T identity_of() {
   }
 }
 
+/// Integers that wrap are gathered without a sign. At -O3, g++ 12.2 drops a part of the terms from a vectorised loop whose
+/// running values are cast to unsigned and back.
+template <class Op, class T>
+struct fold_state : std::type_identity<T> {};
+template <class Op, std::signed_integral T>
+  requires std::same_as<Op, add_fn> || std::same_as<Op, multiply_fn>
+struct fold_state<Op, T> : std::make_unsigned<T> {};
+
 template <class Op, class T>
 struct fold_reducer {
-  using state = T;
+  using state = typename fold_state<Op, T>::type;
 
-  PLAIT_INLINE state start() const { return identity_of<Op, T>(); }
+  PLAIT_INLINE state start() const { return identity_of<Op, state>(); }
   PLAIT_INLINE void add(state& so_far, const T& cell, index_t /*position*/) const {
-    so_far = Op{}(so_far, cell);
+    so_far = Op{}(so_far, static_cast<state>(cell));
   }
   PLAIT_INLINE state merge(const state& a, const state& b) const { return Op{}(a, b); }
-  PLAIT_INLINE T finish(const state& all) const { return all; }
+  PLAIT_INLINE T finish(const state& all) const { return static_cast<T>(all); }
 };
 
 /// The first position of the value that `Before` puts first. NaN comes before everything.

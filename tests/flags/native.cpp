@@ -1,4 +1,6 @@
-// Built with -O3 -march=native, which lets the compiler fuse a product into a sum where the CPU can.
+// Built with -O3 -march=native, which lets the compiler vectorise, and fuse a product into a sum where the CPU can.
+
+#include <numeric>
 
 #include "testing.hpp"
 
@@ -26,6 +28,20 @@ TEST_CASE("a user's function is not fused with what is around it") {
   const auto a = many(1 + 0x1p-12F);
   CHECK(values_of(plait::map([](float x) { return x * x; }, a) - 1) == all_equal_to(0x1p-11));
   CHECK(values_of(plait::map([](float x) { return x - 1; }, a * a)) == all_equal_to(0x1p-11));
+}
+
+TEST_CASE_TEMPLATE("vectorised sums and products of narrow integers have all their terms", T, std::int8_t,
+                   std::int16_t) {
+  dice rng(7);
+  const dense cells = tabulate({64, 200}, [&](const index& /*at*/) { return rng.one_in(20) ? -2 : 1; });
+  scattered<T, 2> a(cells, {{200, 1}, 0, size_of(cells.shape)});
+  const auto product_of = [](const auto& line) {
+    return std::accumulate(line.begin(), line.end(), 1.0, std::multiplies{});
+  };
+  for (const std::int64_t axis : {0, 1}) {
+    CHECK(values_of(sum(a.view(), axis, plait::keepdims)) == naive_reduce(cells, {axis}, total_of));
+    CHECK(values_of(prod(a.view(), axis, plait::keepdims)) == naive_reduce(cells, {axis}, product_of));
+  }
 }
 
 TEST_CASE("linspace has NumPy's values") {
