@@ -17,12 +17,30 @@
 
 namespace plait::detail {
 
-/// Shares the cells of a ring among the threads.
+/// Shares the cells of a ring among the threads. Taking its slabs in turn spares each cell the search for its own.
 template <int Threads, int Rank, class Visit>
 __device__ __forceinline__ void for_each_in(const cell_ring<Rank>& ring, const Visit& visit) {
+  cell_range<Rank> outer = ring.outer;
+  const cell_range<Rank>& inner = ring.inner;
   PLAIT_NO_UNROLL
-  for (int number = static_cast<int>(threadIdx.x); number < ring.size(); number += Threads)
-    visit(ring[number]);
+  for (int axis = 0; axis < Rank; ++axis) {
+    cell_index<Rank> slab = outer.last - outer.first;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) slab[k] -= k == axis ? inner.last[k] - inner.first[k] : 0;
+    PLAIT_NO_UNROLL
+    for (int number = static_cast<int>(threadIdx.x); number < product(slab); number += Threads) {
+      cell_index<Rank> cell = outer.first + position_in(slab, number);
+      PLAIT_UNROLL
+      for (int k = 0; k < Rank; ++k)
+        cell[k] += k == axis && cell[k] >= inner.first[k] ? inner.last[k] - inner.first[k] : 0;
+      visit(cell);
+    }
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      outer.first[k] = k == axis ? inner.first[k] : outer.first[k];
+      outer.last[k] = k == axis ? inner.last[k] : outer.last[k];
+    }
+  }
 }
 
 /// Calls `visit(number, cell)` for this thread's packets of `grid` that start in `inside`.

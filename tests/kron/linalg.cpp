@@ -259,6 +259,8 @@ TEST_CASE("on a GPU, one workspace for cuBLAS is taken before the first pass wri
                   "temporary t2: uint8(4194304,), 4194304 bytes, for cuBLAS's workspace\n"
                   "kernel 1") != std::string::npos);
   CHECK(text.ends_with(" 5634304 bytes of temporaries\n"));
+  CHECK(explain(matmul(on_gpu(100, 100), on_gpu(100, 100))).temporary_bytes() == 16 << 10);
+  CHECK(explain(matmul(on_gpu(100, 100), on_gpu(100, 50'000))).temporary_bytes() == 32 << 20);
 }
 
 TEST_CASE("a product is cut into parts whose sizes the BLAS can count") {

@@ -48,7 +48,7 @@ void prepare_dense(Executor& executor, pass<T, Space>& job, leaf<std::uint8_t, 1
         {evaluate_to_temporary(executor, make_kron_list(factors), "a factor in a form that BLAS takes")}};
   if (!gpu_space<Space>) return;
   const index_t bytes =
-      job.in.length < tuning::blas_least_split ? tuning::blas_least_workspace : tuning::blas_workspace_bytes;
+      tuning::blas_workspace(saturating_multiply(job.vectors * job.in.length, sizeof(T)), job.in.length);
   if (workspace.shape[0] < bytes)
     workspace = executor.template temporary<std::uint8_t>(dims<1>{bytes}, "cuBLAS's workspace");
   job.workspace = workspace;
