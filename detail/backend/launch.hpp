@@ -26,10 +26,19 @@ __device__ __forceinline__ void start_copy(void* shared, const void* global) {
   __pipeline_memcpy_async(shared, global, Bytes);
 }
 
+/// Makes one group of the copies that this thread has started since the last.
+__device__ __forceinline__ void commit_copies() { __pipeline_commit(); }
+
+/// Waits for all this thread's groups of copies but the `Pending` latest.
+template <int Pending>
+__device__ __forceinline__ void await_copies() {
+  __pipeline_wait_prior(Pending);
+}
+
 /// Waits for the copies that this thread has started.
 __device__ __forceinline__ void finish_copies() {
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
+  commit_copies();
+  await_copies<0>();
 }
 
 /// The barrier of a cluster of blocks. Before sm_90 each block is a cluster by itself.

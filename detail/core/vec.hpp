@@ -83,6 +83,14 @@ PLAIT_INLINE constexpr T product(const vec<T, N>& v) {
   return total;
 }
 
+template <class T, int N>
+PLAIT_INLINE constexpr T largest(const vec<T, N>& v) {
+  T most = v[0];
+  PLAIT_UNROLL
+  for (int k = 1; k < N; ++k) most = most < v[k] ? v[k] : most;
+  return most;
+}
+
 /// `Count` values from number `First` on.
 template <int First, int Count, class T, int N>
 PLAIT_INLINE constexpr vec<T, Count> part_of(const vec<T, N>& v) {

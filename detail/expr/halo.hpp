@@ -53,6 +53,18 @@ struct halo_rules {
     return result;
   }
 
+  /// The first output that no fixed boundary holds still, and the end of those.
+  [[nodiscard]] std::pair<dims<Rank>, dims<Rank>> computed_outputs() const {
+    dims<Rank> first{};
+    dims<Rank> last = output_shape();
+    for (int k = 0; k < Rank; ++k) {
+      if (edges[k] != edge::fixed) continue;
+      first[k] = before[k];
+      last[k] -= after[k];
+    }
+    return {first, last};
+  }
+
   /// Whether a fixed boundary keeps the value of this output.
   [[nodiscard]] PLAIT_INLINE bool holds_still(const dims<Rank>& at) const {
     bool held = false;
@@ -60,6 +72,22 @@ struct halo_rules {
     for (int k = 0; k < Rank; ++k)
       held |= edges[k] == edge::fixed && (at[k] < before[k] || at[k] >= shape[k] - after[k]);
     return held;
+  }
+
+  /// Moves `at` to the cell whose image it is. Gives false, and sets `value`, if a constant stands there.
+  PLAIT_INLINE bool locate(dims<Rank>& at, T& value) const {
+    bool is_cell = true;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      if (at[k] >= 0 && at[k] < shape[k]) continue;
+      if (folds(edges[k])) {
+        at[k] = fold(edges[k], at[k], shape[k]);
+      } else {
+        value = fill[k];
+        is_cell = false;
+      }
+    }
+    return is_cell;
   }
 
   [[nodiscard]] dims<Rank> output_shape() const {
@@ -79,18 +107,7 @@ struct extended_reader {
 
   PLAIT_INLINE T cell(dims<Rank> at) const {
     T outside{};
-    bool filled = false;
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) {
-      if (at[k] >= 0 && at[k] < halo.shape[k]) continue;
-      if (folds(halo.edges[k])) {
-        at[k] = fold(halo.edges[k], at[k], halo.shape[k]);
-      } else {
-        outside = halo.fill[k];
-        filled = true;
-      }
-    }
-    return filled ? outside : read_one(inside, at);
+    return halo.locate(at, outside) ? read_one(inside, at) : outside;
   }
 
   template <int Width>

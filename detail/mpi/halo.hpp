@@ -20,12 +20,11 @@ struct shifted_rule : Rule {
   index_t first_row;
   index_t all_rows;
 
-  template <class Pointers, int Rank>
-  PLAIT_INLINE auto operator()(const Pointers& fields, index_t offset, const dims<Rank>& strides,
-                               dims<Rank> at) const {
+  template <int Rank, class... Cells>
+  PLAIT_INLINE auto operator()(dims<Rank> at, const Cells&... cells) const {
     at[0] += first_row;
     at[0] += at[0] < 0 ? all_rows : at[0] >= all_rows ? -all_rows : 0;
-    return Rule::operator()(fields, offset, strides, at);
+    return Rule::operator()(at, cells...);
   }
 
   template <class Space>

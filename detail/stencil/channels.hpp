@@ -30,11 +30,13 @@ struct rotated_rule {
   Rule rule;
 
   PLAIT_INLINE static constexpr vec<int, rank> radius() { return rotated(Rule::radius()); }
+  PLAIT_INLINE static constexpr vec<int, rank> radius_of(int field) {
+    return rotated(Rule::radius_of(field));
+  }
 
-  template <class Pointers>
-  PLAIT_INLINE auto operator()(const Pointers& fields, index_t offset, const dims<rank>& strides,
-                               const dims<rank>& at) const {
-    return rule(fields, offset, rotated(strides, rank - 1), rotated(at, rank - 1));
+  template <class... Cells>
+  PLAIT_INLINE auto operator()(const dims<rank>& at, const Cells&... cells) const {
+    return rule(rotated(at, rank - 1), Cells{cells.centre, rotated(cells.strides, rank - 1)}...);
   }
 
   template <class Space>
@@ -52,17 +54,28 @@ consteval bool may_have_channels() {
   }
 }
 
+/// The choice sets the order of sums, so it must be the same for any range of axis 0. The CPU also moves a short axis
+/// that a box reaches along, unless that would change which constant stands at a corner.
+template <class Space, class Stencil>
+bool has_channels(const Stencil& stencil) {
+  constexpr index_t most_channels = 7;  // from two packets on, a row is better left as it is
+  const auto& halo = stencil.op.halo;
+  const index_t channels = stencil.shape.back();
+  bool may_move = halo.before.back() + halo.after.back() == 0;
+  if constexpr (!gpu_space<Space> && box_node<Stencil>)
+    may_move |=
+        std::ranges::all_of(halo.fill, [&](const auto& fill) { return same_fill(fill, halo.fill[0]); });
+  return Stencil::rank > 1 && may_move && channels <= most_channels &&
+         (Stencil::rank == 2 || channels < stencil.shape[greater_of(Stencil::rank - 2, 0)]);
+}
+
 /// One stencil kernel, with the channels first if it has any.
 template <class Executor, class Destination, class Epilogue, class Stencil>
 void emit_stencil(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                   const Stencil& stencil) {
   if constexpr (may_have_channels<Stencil>()) {
-    constexpr index_t most_channels = 7;  // from two packets on, a row is better left as it is
-    const auto& halo = stencil.op.halo;
-    const index_t channels = stencil.shape.back();
-    // The choice sets the order of sums, so it must be the same for any range of axis 0.
-    if (halo.before.back() + halo.after.back() == 0 && channels <= most_channels &&
-        (Stencil::rank == 2 || channels < stencil.shape[Stencil::rank - 2])) {
+    if (has_channels<typename Executor::space>(stencil)) {
+      const auto& halo = stencil.op.halo;
       const decltype(stencil.op.halo) planar{rotated(halo.shape), rotated(halo.before), rotated(halo.after),
                                              rotated(halo.edges), rotated(halo.fill)};
       const std::conditional_t<window_node<Stencil>, rotated_rule<rule_of<Stencil>>, rule_of<Stencil>>

@@ -51,8 +51,8 @@ __device__ __forceinline__ auto apply_rule(const Rule& rule, const Pointers& fie
       // so it never sees a cell that is not there.
       if (!all && !domain.computed.holds(cell + step)) continue;
       values[k / Layout::lanes][k % Layout::lanes] =
-          rule(fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches),
-               domain.origin + cell + step);
+          apply_at(rule, fields, centre + inner_product(step, pitches), vec_cast<index_t>(pitches),
+                   domain.origin + cell + step);
     }
   };
   if (domain.holds_item) {

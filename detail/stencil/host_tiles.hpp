@@ -11,6 +11,7 @@
 #include <plait/detail/expr/placeholder.hpp>
 #include <plait/detail/stencil/borders.hpp>
 
+#include <algorithm>
 #include <memory>
 
 namespace plait::detail {
@@ -71,14 +72,43 @@ struct cell_block {
   void load(const Input& shared_input, const dims<Rank>& origin, const dims<Rank>& extents,
             index_t offset = 0) {
     const Input input = shared_input;
-    const pointers_to<T> to = fields;
     for_each_row(extents, [&](const dims<Rank>& row) {
-      const index_t first = offset + inner_product(row, strides);
-      for_each_packet<host_width<widest_field<T>>>(extents.back(), [&](auto lanes, index_t column) {
-        scatter_fields(to, first + column, read<lanes()>(input, along_row(origin + row, column)),
-                       field_indices<T>{});
-      });
+      load_row(input, origin + row, extents.back(), offset + inner_product(row, strides));
     });
+  }
+
+  template <class Reader>
+  __attribute__((always_inline)) void load_row(const Reader& reader, const dims<Rank>& at, index_t count,
+                                               index_t offset) const {
+    const pointers_to<T> to = fields;
+    if constexpr (requires { std::copy_n(reader.address(at), count, to); }) {
+      if (count >= host_width<sizeof(T)> && reader.strides.back() == 1)
+        return void(std::copy_n(reader.address(at), count, to + offset));
+    }
+    for_each_packet<host_width<widest_field<T>>>(count, [&](auto lanes, index_t column) {
+      scatter_fields(to, offset + column, read<lanes()>(reader, along_row(at, column)), field_indices<T>{});
+    });
+  }
+
+  /// The boundary rules are applied once to the part of a row that lies between its ends.
+  template <class Reader>
+  __attribute__((always_inline)) void load_row(const extended_reader<Reader, T, Rank>& input,
+                                               const dims<Rank>& at, index_t count, index_t offset) const {
+    const auto load_cells = [&](index_t from, index_t to) __attribute__((always_inline)) {
+      for (index_t i = from; i < to; ++i)
+        scatter_fields(fields, offset + i, packet<T, 1>{input.cell(along_row(at, i))}, field_indices<T>{});
+    };
+    if (count < host_width<widest_field<T>>) return load_cells(0, count);
+    const index_t first = std::clamp<index_t>(-at.back(), 0, count);
+    index_t last = std::clamp(input.halo.shape.back() - at.back(), first, count);
+    dims<Rank> source = along_row(at, first);
+    if (T constant{}; first < last && input.halo.locate(source, constant)) {
+      load_row(input.inside, source, last - first, offset + first);
+    } else {
+      last = first;
+    }
+    load_cells(0, first);
+    load_cells(last, count);
   }
 
   /// The same for a tile whose cell 0 is at `origin`, from its own cells and its saved border.
@@ -143,12 +173,6 @@ struct host_tiling {
   }
 };
 
-template <class Node>
-inline constexpr bool is_zip_of_leaves = false;
-template <class T, int Rank, class... Children>
-inline constexpr bool is_zip_of_leaves<node<T, Rank, map_op<zip_fn>, Children...>> =
-    (is_leaf<Children> && ...);
-
 /// Points `block` at the input's own memory from `origin` on, if its layout allows.
 template <class Input, class T, int Rank>
 bool borrow_cells(const Input& input, const dims<Rank>& origin, cell_block<T, Rank>& block) {
@@ -182,7 +206,9 @@ class host_stencil {
         epilogue_(epilogue),
         stencil_(stencil),
         halo_(stencil.op.halo),
-        borders_(borders) {}
+        borders_(borders),
+        is_read_in_place_(!borders.is_in_place &&
+                          conflict(leaves_of(destination), leaves_of(stencil), false)) {}
 
   [[nodiscard]] auto input() const { return make_extended_reader<host>(nth<0>(stencil_.children), halo_); }
 
@@ -223,7 +249,7 @@ class host_stencil {
         const index_t count = lesser(stretch, tile.extents.back() - cell.back());
         const dims<rank> first = tile.origin + cell;
         if constexpr (is_leaf<Destination> && is_placeholder<Epilogue>) {
-          if (writer.strides.back() == 1) {
+          if (writer.strides.back() == 1 && !is_read_in_place_) {
             fill(writer.address(first), cell, count);
             continue;
           }
@@ -267,6 +293,7 @@ class host_stencil {
   const Stencil& stencil_;
   const halo_rules<in, rank>& halo_;
   const saved_borders<rank>& borders_;
+  bool is_read_in_place_;  // a field of plain values is the destination
 };
 
 }  // namespace plait::detail

@@ -18,7 +18,9 @@ struct window_layout {
   }
 
   static constexpr bool in_registers = fits_registers(1);
-  static constexpr int rows = rank == 1 ? 1 : fits_registers(4) ? 4 : fits_registers(2) ? 2 : 1;
+  static constexpr bool shares_rows =
+      fits_registers(4) || (!in_registers && largest(Rule::radius()) <= tuning::shared_rows_radius);
+  static constexpr int rows = rank == 1 ? 1 : shares_rows ? 4 : fits_registers(2) ? 2 : 1;
   static constexpr int lanes = in_registers ? Width : 1;
 
   PLAIT_INLINE static constexpr cell_index<rank> item() { return item_extents<rank, rows, lanes>(); }

@@ -2,73 +2,13 @@
 #pragma once
 
 #include <plait/detail/core/convert.hpp>
-#include <plait/detail/expr/function.hpp>
 #include <plait/detail/expr/halo.hpp>
 #include <plait/detail/expr/same_values.hpp>
-#include <plait/detail/stencil/window.hpp>
+#include <plait/detail/stencil/rule.hpp>
 
 #include <algorithm>
 
 namespace plait::detail {
-
-/// One pointer for each field of T, into arrays that share a layout.
-template <class T>
-struct field_pointers {
-  using type = T*;
-};
-template <class... Ts>
-struct field_pointers<cuda::std::tuple<Ts...>> {
-  using type = cuda::std::tuple<Ts*...>;
-};
-template <class T>
-using pointers_to = typename field_pointers<T>::type;
-
-/// The addresses of a leaf, or of a zip of leaves.
-template <class Node>
-pointers_to<value_of<Node>> field_data(const Node& source) {
-  if constexpr (is_leaf<Node>) {
-    return source.data;
-  } else {
-    return source.children.apply(
-        [](const auto&... part) { return pointers_to<value_of<Node>>(part.data...); });
-  }
-}
-
-/// A user's function and the radii of the windows that it takes, one for each field.
-template <class F, int... Radius>
-struct window_rule {
-  static constexpr int rank = sizeof...(Radius);
-  F f;
-  index_t step = 0;
-  dims<rank> first{};  // the index that the function is told for the input's first cell
-
-  PLAIT_INLINE static constexpr vec<int, rank> radius() { return {Radius...}; }
-
-  /// The function's value at the cell that lies `offset` elements past `fields`.
-  template <class Pointers, int... K>
-  PLAIT_INLINE auto apply(const Pointers& fields, index_t offset, const dims<rank>& strides,
-                          const dims<rank>& at, std::integer_sequence<int, K...> /*fields*/) const {
-    return f(window<std::remove_pointer_t<field_t<K, Pointers>>, Radius...>(field<K>(fields) + offset,
-                                                                            strides, first + at, step)...);
-  }
-
-  template <class Pointers>
-  PLAIT_INLINE auto operator()(const Pointers& fields, index_t offset, const dims<rank>& strides,
-                               const dims<rank>& at) const {
-    return apply(fields, offset, strides, at, field_indices<Pointers>{});
-  }
-
-  template <class Space>
-  [[nodiscard]] window_rule<function_in<Space, F>, Radius...> in() const {
-    return {{f}, step, first};
-  }
-};
-
-template <class F, class T, int... Radius>
-struct window_result : std::invoke_result<const F&, const window<T, Radius...>&> {};
-template <class F, class... Ts, int... Radius>
-struct window_result<F, cuda::std::tuple<Ts...>, Radius...>
-    : std::invoke_result<const F&, const window<Ts, Radius...>&...> {};
 
 /// What a cell that a fixed boundary holds still gives: each field of the result takes the input's field of
 /// the same number, or its last.
@@ -114,15 +54,17 @@ bool same_rule(const Rule& a, const Rule& b, bool are_copies) {
   }
 }
 
+template <class T>
+bool same_fill(const T& a, const T& b) {
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    return (same_object(field<K>(a), field<K>(b)) && ...);
+  }(field_indices<T>{});
+}
+
 template <class Rule, class T, int Rank>
 bool same_operation(const stencil_op<Rule, T, Rank>& a, const stencil_op<Rule, T, Rank>& b, bool are_copies) {
-  const auto same_fills = [&]<int... K>(std::integer_sequence<int, K...>) {
-    return std::ranges::equal(a.halo.fill, b.halo.fill, [](const T& x, const T& y) {
-      return (same_object(field<K>(x), field<K>(y)) && ...);
-    });
-  };
   return a.halo.before == b.halo.before && a.halo.after == b.halo.after && a.halo.edges == b.halo.edges &&
-         same_fills(field_indices<T>{}) && same_rule(a.rule, b.rule, are_copies);
+         std::ranges::equal(a.halo.fill, b.halo.fill, same_fill<T>) && same_rule(a.rule, b.rule, are_copies);
 }
 
 template <class Out, class Rule, class Input, class... Operands>
@@ -132,6 +74,12 @@ auto make_stencil(const char* name, Rule rule, const halo_rules<value_of<Input>,
   return make_node<Out>(op{name, std::move(rule), halo}, halo.output_shape(), std::move(input),
                         std::move(operands)...);
 }
+
+template <class Node>
+inline constexpr bool is_zip_of_leaves = false;
+template <class T, int Rank, class... Children>
+inline constexpr bool is_zip_of_leaves<node<T, Rank, map_op<zip_fn>, Children...>> =
+    (is_leaf<Children> && ...);
 
 template <class Node>
 using rule_of = decltype(Node::op_type::rule);

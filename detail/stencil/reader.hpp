@@ -61,7 +61,7 @@ struct stencil_reader {
       PLAIT_NO_UNROLL
       for (int k = 0; k < product(extents); ++k, advance(tap, extents))
         scatter_fields(cells, k, packet<In, 1>{input.cell(corner + tap)}, fields);
-      return rule(cells, product(extents) / 2, row_major_strides(extents), centre);
+      return apply_at(rule, cells, product(extents) / 2, row_major_strides(extents), centre);
     } else {
       Out total{};
       for (const dims<Rank> extents = input.halo.before + input.halo.after + splat<Rank>(1);

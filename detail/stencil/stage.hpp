@@ -1,32 +1,89 @@
-// How a user's stencil is scheduled: as one kernel, unless the window is too large for a tile.
+// How a user's stencil is scheduled: as one kernel. On a GPU that has tiles in shared memory where they fit and pay,
+// and otherwise a thread for each cell.
 #pragma once
 
+#include <plait/detail/expr/pad.hpp>
 #include <plait/detail/stencil/channels.hpp>
+#include <plait/detail/stencil/direct/node.hpp>
 #include <plait/detail/stencil/host.hpp>
 #include <plait/detail/stencil/layout.hpp>
-#include <plait/detail/stencil/wide_window.hpp>
+#include <plait/detail/stencil/streaming/layout.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/cuda.hpp>
+#include <plait/detail/stencil/direct/cuda.hpp>
+#include <plait/detail/stencil/streaming/cuda.hpp>
 #endif
 
 namespace plait::detail {
 
+template <window_node Stencil>
+consteval bool tiles_fit() {
+  if constexpr (streamed_node<Stencil>) {
+    return streaming_layout_of<Stencil>::fits;
+  } else {
+    constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());
+    return product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) *
+               field_bytes<value_of<input_of<Stencil>>> <=
+           tuning::tile_bytes;
+  }
+}
+
+/// Tiles may waste more where the kernel without them would take a temporary, or find many cells that are not plain.
+template <class Executor, class Destination, window_node Stencil>
+bool tiles_pay(const Stencil& stencil, bool is_in_place) {
+  const auto& halo = stencil.op.halo;
+  const bool is_awkward =
+      !is_compact(nth<0>(stencil.children), halo.before) || std::ranges::any_of(halo.edges, folds);
+  const auto wastes_at_most = [&](double waste, const dims<Stencil::rank>& tile) {
+    const auto covered =
+        along_row(cover(stencil.shape, tile) * tile + halo.before + halo.after, tuning::tile_row_cost);
+    return static_cast<double>(product(covered)) <= waste * static_cast<double>(product(stencil.shape));
+  };
+  if constexpr (streamed_node<Stencil>) {
+    using layout = streaming_layout_of<Stencil>;
+    return layout::bytes <= ring_capacity<Executor>() &&
+           (is_awkward || is_in_place || layout::rows >= layout::rings * tuning::rows_for_ring) &&
+           wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste, layout::column(1));
+  } else {
+    return wastes_at_most((is_awkward || is_in_place ? 2 : 1) * tuning::tile_waste[Stencil::rank > 2],
+                          vec_cast<index_t>(tiles_for<Destination>(stencil).outputs));
+  }
+}
+
+template <class Executor, class Destination, class Epilogue, window_node Stencil>
+void emit_by_cells(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                   const Stencil& stencil) {
+  constexpr bool is_padded = !needs_no_padding<Stencil>();
+  const auto& halo = stencil.op.halo;
+  const auto emit = [&](const auto& input, bool clash) {
+    const auto direct = make_stencil<value_of<Stencil>>(
+        stencil.op.name, direct_rule<rule_of<Stencil>, is_padded>{stencil.op.rule}, stencil.op.halo, input);
+    write_apart_if(clash, executor, destination,
+                   [&](const auto& to) { executor.kernel(to, epilogue, direct); });
+  };
+  if constexpr (is_padded) {
+    const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(stencil.children), halo),
+                                              "a window too large for shared memory");
+    emit(remap(padded, box_map(halo.before - halo.shift(), halo.shape)), conflicts(destination, epilogue));
+  } else {
+    emit(nth<0>(stencil.children), overwrites_input(destination, epilogue, stencil));
+  }
+}
+
 template <class Executor, class Destination, class Epilogue, window_node Stencil>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Stencil& stencil) {
-  using in = value_of<input_of<Stencil>>;
-  constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());
-  constexpr index_t least_tile =
-      product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) * field_bytes<in>;
-  if constexpr (!gpu_space<typename Executor::space> || least_tile <= tuning::tile_bytes) {
-    emit_stencil(executor, destination, epilogue, stencil);
+  constexpr bool on_gpu = gpu_space<typename Executor::space>;
+  if constexpr (on_gpu && !tiles_fit<Stencil>()) {
+    emit_by_cells(executor, destination, epilogue, stencil);
+  } else if constexpr (on_gpu && Stencil::rank > 1 &&
+                       (needs_no_padding<Stencil>() || streamed_node<Stencil>)) {
+    if (tiles_pay<Executor, Destination>(stencil, overwrites_input(destination, epilogue, stencil)))
+      return emit_in_tiles(executor, destination, epilogue, stencil);
+    emit_by_cells(executor, destination, epilogue, stencil);
   } else {
-    const auto& halo = stencil.op.halo;
-    const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(stencil.children), halo),
-                                              "a window too large for shared memory");
-    emit_safely(executor, destination,
-                fill_placeholder(epilogue, make_wide_window<value_of<Stencil>>(stencil.op, padded)));
+    emit_stencil(executor, destination, epilogue, stencil);
   }
 }
 

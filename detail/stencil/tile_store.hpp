@@ -96,8 +96,8 @@ struct stencil_ends {
     return borders.template of<T>(blockIdx.x, own, shape - origin);
   }
 
-  template <int Width>
-  PLAIT_INLINE tile_bounds<Rank> bounds_of(const tiling<Width, Rank>& tiles, int block) const {
+  template <class Tiling>
+  PLAIT_INLINE tile_bounds<Rank> bounds_of(const Tiling& tiles, int block) const {
     const dims<Rank> origin = tiles.origin_of(block);
     return {origin,
             origin + shift,
@@ -140,13 +140,7 @@ auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue,
                        const saved_borders<Stencil::rank>& borders = {}) {
   constexpr int rank = Stencil::rank;
   const auto& halo = stencil.op.halo;
-  dims<rank> first{};
-  dims<rank> last = stencil.shape;
-  for (int k = 0; k < rank; ++k) {
-    if (halo.edges[k] != edge::fixed) continue;
-    first[k] = halo.before[k];
-    last[k] -= halo.after[k];
-  }
+  const auto [first, last] = halo.computed_outputs();
   auto writer = make_reader<target<Space>>(destination);
   auto around = make_root_reader<target<Space>>(epilogue);
   auto input = make_extended_reader<Space>(nth<0>(stencil.children), halo);

@@ -24,6 +24,63 @@ inline constexpr int tile_bytes = 56 * 1024;
 /// The 32-bit registers that a thread may spend on its patch of a tile; half of them are usually never read.
 inline constexpr int patch_words = 144;
 
+/// Up to this radius, a thread whose windows point into shared memory still computes several rows, which share their
+/// loads.
+inline constexpr int shared_rows_radius = 8;
+
+/// A tile of a plane that a block streams along. The first whose rings fit is used.
+struct plane_tile {
+  int width = 0;
+  int height = 0;
+  int rows = 0;   // that a thread computes
+  int ahead = 0;  // the planes that are on their way
+};
+inline constexpr plane_tile plane_tiles[] = {{128, 16, 8, 3}, {64, 32, 8, 2}, {64, 32, 8, 1},
+                                             {32, 32, 4, 2},  {32, 32, 4, 1}, {32, 16, 2, 1}};
+inline constexpr plane_tile temporal_plane_tiles[] = {{64, 64, 8, 1}, {64, 32, 8, 1}};
+
+/// The shared memory for a block's rings: what every GPU has, what leaves room for so many blocks, and all there is.
+inline constexpr int ring_blocks = 2;
+inline constexpr int least_ring_bytes = 64 * 1024;
+inline constexpr int ring_bytes = 113 * 1024;
+inline constexpr int temporal_ring_bytes = 227 * 1024;
+
+/// The largest radius that rings are tried for, and the rows that a thread must compute for each ring that it helps to
+/// fill.
+inline constexpr int streamed_radius = 16;
+inline constexpr int rows_for_ring = 4;
+
+/// The most planes in a column. Short columns keep neighbouring blocks in step, so that they
+/// find each other's cells in the cache. Borders, and the start of several steps, cost less in longer ones.
+constexpr std::int64_t column_planes(std::int64_t radius) { return radius <= 2 ? 16 : 8 * radius; }
+inline constexpr int in_place_column_planes = 64;
+inline constexpr int temporal_column_planes = 1 << 16;
+
+/// The columns that run side by side.
+inline constexpr int columns_at_once = 264;
+
+/// The steps that streamed planes take at a time, in a grid of at least so many cells, and of at most so many computed
+/// cells for each.
+inline constexpr int streamed_steps = 3;
+inline constexpr int streamed_steps_cells = 6 << 20;
+inline constexpr double streamed_steps_waste = 1.5;
+
+/// Tiles of two and three axes, and streamed ones, pay while they and the array's halo cover at most so many cells for
+/// each output. Each row counts as so many cells longer.
+inline constexpr double tile_waste[] = {1.9, 1.35};
+inline constexpr double streamed_waste = 3;
+inline constexpr int tile_row_cost = 16;
+
+/// The kernel without tiles: its block, the blocks that a multiprocessor's registers should hold, and the largest
+/// radius at which it applies the boundary rules itself.
+inline constexpr int direct_threads = 256;
+inline constexpr int direct_blocks = 4;
+inline constexpr int direct_radius = 16;
+
+/// The cells that one of its threads computes. Few fields with small windows have few loads, and take more cells to
+/// keep memory busy.
+constexpr int direct_cells(int radius, int fields) { return fields > 4 ? 1 : radius > 2 ? 2 : 4; }
+
 /// A stencil runs in place if a tile's border is at most this part of it. A thread has so many of its cells in flight.
 inline constexpr double thickest_border = 0.5;
 inline constexpr int border_loads = 3;
@@ -88,5 +145,18 @@ inline constexpr double launch_cost = 1e6;
 inline constexpr double temporal_trip_cost = 0.8;
 inline constexpr double temporal_step_cost[] = {0.05, 0.07, 0.15};
 inline constexpr int temporal_most_steps = 128;
+
+/// On the host, each of a tile's two copies takes so many bytes, with rows of so many cells.
+inline constexpr int host_temporal_bytes = 512 * 1024;
+inline constexpr int host_temporal_row = 512;
+
+/// It takes up to so many steps, in a grid of at least so many bytes, while the margin multiplies the work by at most
+/// so much.
+inline constexpr int host_temporal_steps = 16;
+inline constexpr int host_temporal_grid_bytes = 32 << 20;
+inline constexpr double host_temporal_work = 1.25;
+
+/// Each task takes memory for its tile once.
+inline constexpr int host_temporal_tasks = 128;
 
 }  // namespace plait::detail::tuning

@@ -10,6 +10,77 @@
 
 namespace plait {
 
+namespace detail {
+
+/// Whether this code is a GPU kernel's. The tests, which run kernels on the CPU, say that theirs is.
+template <class T, class = void>
+inline constexpr bool is_kernel_code =
+#ifdef __CUDA_ARCH__
+    true;
+#else
+    false;
+#endif
+
+/// Where a ring of planes closes: the cells to jump by for offsets below `first`, and for those from `last` on.
+struct ring_seam {
+  int first = 0;
+  int last = 0;
+  int back = 0;
+  int forth = 0;
+
+  [[nodiscard]] PLAIT_INLINE int jump(int offset) const {
+    return offset < 0 && offset < first ? back : offset > 0 && offset >= last ? forth : 0;
+  }
+};
+
+/// How a kernel's window finds cells that do not lie at plain strides.
+template <class T, int Rank>
+struct cell_lookup {
+  bool has_seam = false;
+  ring_seam seam{};                    // along the first axis
+  vec<const index_t*, Rank> images{};  // if any, the offset that stands for each from minus the radius on
+  bool has_ends = false;
+  vec<int, Rank> before{};   // the cells that exist before the centre
+  vec<int, Rank> onwards{};  // and from it on
+  vec<T, Rank> fill{};       // what stands beyond those
+
+  PLAIT_INLINE T operator()(const T* centre, const dims<Rank>& strides, dims<Rank> at) const {
+    T value = fill[0];
+    bool exists = true;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      const int offset = static_cast<int>(at[k]);
+      const bool is_beyond =
+          has_ends && (offset < 0 ? offset < -before[k] : offset > 0 && offset >= onwards[k]);
+      value = is_beyond ? fill[k] : value;
+      exists &= !is_beyond;
+      if (images[k] != nullptr && offset != 0) at[k] = images[k][offset];
+    }
+    if (has_seam) centre += seam.jump(static_cast<int>(at[0]));
+    return exists ? centre[inner_product(at, strides)] : value;
+  }
+};
+
+/// Where the cells around one cell are. Host space has no lookup, which would make a user's function look too long to
+/// inline.
+template <class T, int Rank>
+struct window_cells {
+  const T* centre;
+  dims<Rank> strides;
+  const cell_lookup<T, Rank>* lookup = nullptr;
+
+  PLAIT_INLINE T operator[](const dims<Rank>& at) const {
+    // Looping over a copy lets nvcc see early that there is no lookup, which saves it much time.
+    const dims<Rank> steps = strides;
+    if constexpr (is_kernel_code<T>) {
+      if (lookup != nullptr) return (*lookup)(centre, steps, at);
+    }
+    return centre[inner_product(at, steps)];
+  }
+};
+
+}  // namespace detail
+
 /// The cells within `Radius...` of one cell. It is valid only during the call that receives it.
 template <class T, int... Radius>
 class window {
@@ -20,7 +91,11 @@ class window {
 
   PLAIT_INLINE window(const T* centre, const detail::dims<rank>& strides, const detail::dims<rank>& index,
                       std::int64_t step)
-      : centre_(centre), strides_(strides), index_(index), step_(step) {}
+      : window({centre, strides}, index, step) {}
+
+  PLAIT_INLINE window(const detail::window_cells<T, rank>& cells, const detail::dims<rank>& index,
+                      std::int64_t step)
+      : cells_(cells), index_(index), step_(step) {}
 
   /// The neighbour at these offsets, one an axis. Without NDEBUG, an offset beyond the radius throws
   /// index_error on the host and fails an assertion on the device.
@@ -32,7 +107,7 @@ class window {
 #ifndef NDEBUG
     check(at);
 #endif
-    return centre_[inner_product(at, strides_)];
+    return cells_[at];
   }
 
   /// The centre's index in the input along `axis`, which may count from the end.
@@ -50,8 +125,7 @@ class window {
     cuda::std::array<T, size> cells;
     detail::dims<rank> at{};
     PLAIT_UNROLL
-    for (int k = 0; k < size; ++k, advance(at, widths))
-      cells[k] = centre_[inner_product(at - radius, strides_)];
+    for (int k = 0; k < size; ++k, advance(at, widths)) cells[k] = cells_[at - radius];
     return cells;
   }
 
@@ -70,8 +144,7 @@ class window {
     }
   }
 
-  const T* centre_;
-  detail::dims<rank> strides_;
+  detail::window_cells<T, rank> cells_;
   detail::dims<rank> index_;
   std::int64_t step_;
 };

@@ -37,16 +37,23 @@ auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Bou
   return converted<result>(make_stencil<sum>("box_sum", box_rule{}, halo, converted<sum>(input)));
 }
 
+template <class E, class F, int... Radius>
+using window_arguments_of = typename window_arguments<F, typename E::value_type, Radius...>::type;
+
+template <class E, class F, int... Radius>
+using window_rule_for = window_rule<F, window_arguments_of<E, F, Radius...>, Radius...>;
+
 /// The type that `F` returns for windows of `E`.
 template <class E, class F, int... Radius>
 consteval auto check_window_function() {
-  using result = window_result<F, typename E::value_type, Radius...>;
+  using result = typename window_arguments_of<E, F, Radius...>::template result<F>;
   static_assert(sizeof...(Radius) == E::rank && E::rank > 0,
                 "plait: a stencil takes one radius for each axis");
   static_assert(((Radius >= 0) && ...), "plait: a radius cannot be negative");
   static_assert(
       requires { typename result::type; },
-      "plait: the function must take a window<T, Radius...> of each field's type and the stencil's radii");
+      "plait: the function must take a window<T, Radius...> of each field's type, no larger than the "
+      "stencil's, or the field's value");
   return std::remove_cvref<typename result::type>{};
 }
 
@@ -67,7 +74,8 @@ auto box_sum(const E& e, const detail::any_index (&radii)[Rank], const Boundary&
   return expr(detail::make_box_sum(detail::node_of(e), to_dims(radii), b));
 }
 
-/// `f(window<T, Radius...>)` at each cell. With `zip(e...)` as input, `f` takes a window for each field.
+/// `f(window<T, Radius...>)` at each cell. With `zip(e...)` as input, `f` takes an argument for each field:
+/// that window, one with smaller radii, or the value at the centre.
 /// It may return any element type, or a cuda::std::tuple for `tie`. For device space, mark it with PLAIT_FN.
 template <int... Radius, expression E, std::copy_constructible F,
           detail::boundary_spec Boundary = boundary::rule<>>
@@ -76,11 +84,11 @@ auto stencil(const E& e, F f, const Boundary& b = boundary::zero) {
   const auto& input = detail::node_of(e);
   const auto halo =
       detail::make_halo<typename E::value_type>("stencil", input.shape, {Radius...}, {Radius...}, b);
-  return expr(
-      detail::make_stencil<result>("stencil", detail::window_rule<F, Radius...>{std::move(f)}, halo, input));
+  return expr(detail::make_stencil<result>("stencil", detail::window_rule_for<E, F, Radius...>{std::move(f)},
+                                           halo, input));
 }
 
-/// The result of `steps` stencils, each on the output of the one before. A GPU takes many for each trip
+/// The result of `steps` stencils, each on the output of the one before. Several may share a trip
 /// through memory. `f` returns a value, or a cuda::std::tuple, for the leading fields of `e`; the result has
 /// those fields and their types, and the other fields are read-only. Throws value_error for a negative count
 /// or a `valid` boundary.
@@ -103,7 +111,7 @@ auto iterate(const E& e, F f, Steps steps, const Boundary& b = boundary::zero) {
     detail::fail<value_error>("iterate", "the boundary `valid` would shrink shape ", input.shape,
                               " at each step");
   }
-  using rule = detail::step_rule<state, detail::window_rule<F, Radius...>>;
+  using rule = detail::step_rule<state, detail::window_rule_for<E, F, Radius...>>;
   const detail::iterate_rule<rule> all{rule{{std::move(f)}}, detail::to_index<value_error>("iterate", steps)};
   return expr(detail::make_stencil<state>("iterate", all, halo, input));
 }

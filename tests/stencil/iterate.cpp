@@ -59,6 +59,103 @@ TEST_CASE("3-D steps are right for any count and boundary, also in place") {
   check_scramble<1, 1, 1>(14, {28, 60, 60}, {20, 36, 36}, 9);
 }
 
+/// Only a large grid has its steps cached on the host, or its planes streamed on a GPU, so this calls those kernels
+/// itself.
+template <class Destination, class Iterate>
+void assign_as_if_large(const Destination& destination, const Iterate& e) {
+  namespace detail = plait::detail;
+  const auto& op = detail::node_of(e).op;
+  const auto input = detail::nth<0>(detail::node_of(e).children);
+  using rule = decltype(op.rule.one_step);
+  const auto run = [&](const auto& several) {
+    const auto steps = detail::make_stencil<typename Iterate::value_type>(op.name, several, op.halo, input);
+    run_kernel(typename Destination::space{}, detail::node_of(destination), placeholder_for(steps), steps);
+  };
+  const detail::temporal_block_rule<rule> blocked{op.rule.one_step, static_cast<int>(op.rule.steps)};
+  if constexpr (Iterate::rank < 3) {
+    run(blocked);
+  } else if constexpr (detail::gpu_space<typename Destination::space>) {
+    using layout =
+        typename detail::streamed_steps<rule, detail::value_of<std::remove_const_t<decltype(input)>>>::layout;
+    const large_shared_memory gpu;
+    run(detail::streamed_steps_rule<rule, layout>{blocked});
+  } else {
+    destination = e;
+  }
+}
+
+index draw_streamed_shape(dice& rng) {
+  const auto side = [&] { return rng.one_in(2) ? rng.between(4, 12) : rng.between(56, 66); };
+  return {rng.between(4, 14), side(), rng.one_in(4) ? rng.between(118, 125) : side()};
+}
+
+template <int... Radius>
+void check_streamed(int rounds, int most_steps) {
+  dice rng(72 + rounds);
+  for (int round = 0; round < (is_device ? 4 * rounds : rounds); ++round) {
+    CAPTURE(round);
+    const axis_rules rules = rng.rules(3, true);
+    const int steps = static_cast<int>(rng.between(2, most_steps));
+    scattered<int, 3> in(rng, draw_streamed_shape(rng)), out(rng, in.data.shape);
+    assign_as_if_large(out.view(), plait::iterate<Radius...>(in.view(), scramble<Radius...>{}, steps,
+                                                             boundary_for<3>(rules)));
+    CHECK(out.now() == scramble<Radius...>::expected(in.data, steps, rules));
+  }
+}
+
+TEST_CASE("the steps of a large 3-D grid are right at every kind of edge") { check_streamed<1, 1, 1>(24, 3); }
+
+struct drift {
+  PLAIT_FN std::int16_t operator()(plait::window<std::int16_t, 1, 0, 1> u,
+                                   plait::window<std::uint8_t, 1, 0, 0> source) const {
+    return static_cast<std::int16_t>((u(-1, 0, 0) + 2 * u(1, 0, 1) + 3 * u(0, 0, -1) + source(1, 0, 0)) %
+                                     101);
+  }
+};
+
+TEST_CASE("the steps of a large 3-D grid may read a field that does not evolve") {
+  dice rng(73);
+  for (int round = 0; round < (is_device ? 60 : 10); ++round) {
+    CAPTURE(round);
+    const axis_rules rules = rng.rules(3, true);
+    scattered<std::int16_t, 3> u(rng, draw_streamed_shape(rng)), out(rng, u.data.shape);
+    scattered<std::uint8_t, 3> source(rng, u.data.shape);
+    assign_as_if_large(out.view(), plait::iterate<1, 0, 1>(zip(u.view(), source.view()), drift{}, 2,
+                                                           boundary_for<3>(rules)));
+    const auto apply = [&](const dense& cells, const auto& f) {
+      return naive_stencil(cells, {1, 0, 1}, {1, 0, 1}, rules, f);
+    };
+    const dense added =
+        apply(source.data, [](const neighbours& v, const index& /*at*/) { return v({1, 0, 0}); });
+    const auto step = [&](const neighbours& v, const index& at) {
+      return std::fmod(v({-1, 0, 0}) + 2 * v({1, 0, 1}) + 3 * v({0, 0, -1}) + added[at], 101);
+    };
+    CHECK(out.now() == apply(apply(u.data, step), step));
+  }
+}
+
+TEST_CASE("the steps of a large 2-D grid are right at every kind of edge, and where tiles meet") {
+  dice rng(74);
+  for (int round = 0; round < (is_emulated ? 4 : 24); ++round) {
+    CAPTURE(round);
+    const axis_rules rules = rng.rules(2, true);
+    const int steps = static_cast<int>(rng.between(2, 4));
+    const index shape = round % 12 == 11 ? index{135, 1030} : index{rng.between(13, 30), rng.between(9, 40)};
+    scattered<int, 2> in(rng, shape), out(rng, shape);
+    assign_as_if_large(out.view(),
+                       plait::iterate<3, 2>(in.view(), scramble<3, 2>{}, steps, boundary_for<2>(rules)));
+    CHECK(out.now() == scramble<3, 2>::expected(in.data, steps, rules));
+  }
+}
+
+TEST_CASE("the steps of a large grid share trips through memory") {
+  const vector<int> one{1};
+  const auto square = plait::iterate<1, 1>(broadcast_to(one, 8192, 8192), scramble<1, 1>{}, 32);
+  const auto cube = plait::iterate<1, 1, 1>(broadcast_to(one, 512, 512, 512), scramble<1, 1, 1>{}, 12);
+  CHECK(explain(square).kernels() <= 4);
+  CHECK(explain(cube).kernels() == (plait::detail::gpu_space<space> ? 4 : 12));
+}
+
 TEST_CASE("a radius too large for several steps in a kernel works one step at a time") {
   check_scramble<40>(8, {5000}, {300}, 5);
 }

@@ -21,6 +21,12 @@ struct probe {
   }
 };
 
+/// A shape with at least half of each extent, which fills a GPU's tiles well.
+index nearly(dice& rng, index most) {
+  for (auto& extent : most) extent = rng.between(extent / 2 + 1, extent);
+  return most;
+}
+
 template <class Out, class T, int... Radius>
 void check_probe(int rounds, const index& most) {
   constexpr int rank = sizeof...(Radius);
@@ -28,11 +34,19 @@ void check_probe(int rounds, const index& most) {
   for (int round = 0; round < rounds; ++round) {
     const axis_rules rules = round == 0 ? axis_rules(rank) : rng.rules(rank);
     CAPTURE(round);
-    scattered<T, rank> in(rng, round == 0 ? most : rng.shape(most));
+    const large_shared_memory gpu(round % 4 != 3);
+    scattered<T, rank> in(rng, round == 0 ? most : round % 2 == 0 ? nearly(rng, most) : rng.shape(most));
     const dense expected = probe<Out, T, Radius...>::expected(in.data, rules);
     scattered<Out, rank> out(rng, expected.shape);
-    out.view() = plait::stencil<Radius...>(in.view(), probe<Out, T, Radius...>{}, boundary_for<rank>(rules));
+    const auto e =
+        plait::stencil<Radius...>(in.view(), probe<Out, T, Radius...>{}, boundary_for<rank>(rules));
+    out.view() = e;
     CHECK(out.now() == expected);
+    if constexpr (std::same_as<Out, T>) {
+      if (rank < 3 || expected.shape != in.data.shape) continue;
+      in.view() = e;
+      CHECK(in.now() == expected);
+    }
   }
 }
 
@@ -53,8 +67,13 @@ TEST_CASE("a 2-D stencil is right for any shape, layout and boundary") {
 }
 
 TEST_CASE("a 3-D stencil is right, and a radius of 0 gives batches and channels") {
-  check_probe<float, float, 1, 1, 1>(30, {20, 20, 140});
-  check_probe<int, std::uint8_t, 1, 2, 0>(30, {60, 90, 5});
+  check_probe<float, float, 1, 1, 1>(30, {12, 40, 140});
+  check_probe<int, std::uint8_t, 1, 2, 0>(20, {60, 90, 5});
+}
+
+TEST_CASE("a 3-D stencil is right with a large radius, and along a long first axis") {
+  check_probe<double, double, 3, 2, 5>(is_device ? 40 : 12, {9, 40, 70});
+  check_probe<float, float, 1, 1, 1>(is_device ? 12 : 3, {140, 33, 65});
 }
 
 struct outer_difference {
@@ -94,6 +113,61 @@ TEST_CASE("a stencil may take several fields and return several") {
     CHECK(first.now() ==
           tabulate(shape, [&](const index& at) { return u.data[row(at, -1)] + 2 * v.data[row(at, 1)]; }));
     CHECK(second.now() == tabulate(shape, [&](const index& at) { return v.data[row(at, -1)] * v.data[at]; }));
+  }
+}
+
+/// It takes one field as a whole window, one as a value, and one as a smaller window.
+template <int... Radius>
+struct leap {
+  PLAIT_FN float operator()(plait::window<float, Radius...> u, float old,
+                            plait::window<std::int16_t, Radius / 2 ...> medium) const {
+    return u(Radius...) + 2 * u(-Radius...) - old + static_cast<float>(medium(-Radius / 2 ...));
+  }
+};
+
+template <int... Radius>
+void check_leap(const index& most) {
+  constexpr int rank = sizeof...(Radius);
+  dice rng(33);
+  for (int round = 0; round < (is_device ? 24 : 8); ++round) {
+    CAPTURE(round);
+    const large_shared_memory gpu(round % 4 != 3);
+    const index shape = round % 4 == 1 ? rng.shape(most) : nearly(rng, most);
+    const axis_rules rules = rng.rules(rank, true);
+    scattered<float, rank> u(rng, shape), old(rng, shape);
+    scattered<std::int16_t, rank> medium(rng, shape);
+    const auto e = plait::stencil<Radius...>(zip(u.view(), old.view(), medium.view()), leap<Radius...>{},
+                                             boundary_for<rank>(rules));
+    CHECK(explain(old.view(), e).temporary_bytes() == 0);
+    old.view() = e;
+
+    const dense met =
+        naive_stencil(medium.data, {Radius...}, {Radius...}, rules,
+                      [](const neighbours& v, const index& /*at*/) { return v({-Radius / 2 ...}); });
+    CHECK(old.now() ==
+          naive_stencil(u.data, {Radius...}, {Radius...}, rules, [&](const neighbours& v, const index& at) {
+            return v({Radius...}) + 2 * v({-Radius...}) - old.data[at] + met[at];
+          }));
+  }
+}
+
+TEST_CASE("each field has its own radius, and one that is taken as a value may be the destination") {
+  check_leap<2, 1>({70, 300});
+  check_leap<4, 2, 3>({10, 40, 100});
+}
+
+TEST_CASE("an expression fuses into both ends of a 3-D stencil") {
+  dice rng(34);
+  using rule = probe<float, float, 2, 1, 1>;
+  for (int round = 0; round < 6; ++round) {
+    CAPTURE(round);
+    const index shape = nearly(rng, {6, 50, round < 5 ? 100 : 4});
+    const axis_rules rules = rng.rules(3, true);
+    scattered<float, 3> a(rng, shape), b(rng, shape);
+    const dense inner =
+        rule::expected(tabulate(shape, [&](const index& at) { return a.data[at] + 1; }), rules);
+    b.view() = b.view() - plait::stencil<2, 1, 1>(a.view() + 1, rule{}, boundary_for<3>(rules));
+    CHECK(b.now() == tabulate(shape, [&](const index& at) { return b.data[at] - inner[at]; }));
   }
 }
 

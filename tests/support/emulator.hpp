@@ -64,9 +64,22 @@ void start_copy(void* shared, const void* global) {
   test::fibers::start_copy(shared, global, Bytes);
 }
 
-using test::fibers::finish_copies;
+using test::fibers::commit_copies;
 
-inline int shared_capacity(emulated /*space*/) { return 64 * 1024; }
+template <int Pending>
+void await_copies() {
+  test::fibers::await_copies(Pending);
+}
+
+inline void finish_copies() {
+  commit_copies();
+  await_copies<0>();
+}
+
+template <class T>
+inline constexpr bool is_kernel_code<T, void> = true;
+
+inline int shared_capacity(emulated /*space*/) { return test::fibers::shared_capacity; }
 
 }  // namespace plait::detail
 
@@ -118,5 +131,7 @@ inline std::uint64_t peek_word(const std::uint64_t* state) {
 #include <plait/detail/stencil/box_sum/cuda.hpp>
 #include <plait/detail/stencil/correlate/cuda.hpp>
 #include <plait/detail/stencil/cuda.hpp>
+#include <plait/detail/stencil/direct/cuda.hpp>
 #include <plait/detail/stencil/iterate/cuda.hpp>
 #include <plait/detail/stencil/pipeline/cuda.hpp>
+#include <plait/detail/stencil/streaming/cuda.hpp>

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <deque>
 #include <memory>
 #include <span>
 #include <stdexcept>
@@ -43,7 +44,8 @@ struct fiber {
   std::array<std::uint32_t, 2>
       offers{};  // two, because a lane may offer its next value before all have read the last
   unsigned exchanges = 0;
-  std::vector<std::tuple<void*, const void*, std::size_t>> copies;
+  std::deque<std::vector<std::tuple<void*, const void*, std::size_t>>> copies{
+      1};  // in groups; the last is open
 };
 
 context scheduler;
@@ -139,8 +141,8 @@ void run_block(int block, int thread_count, bool backwards) {
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
               const std::function<void()>& kernel, int cluster) {
   if (blocks < 1 || blocks % cluster != 0 || thread_count % warp_size != 0 || thread_count > 1024 ||
-      shared_bytes > std::size_t{64} * 1024) {
-    throw std::logic_error("not every GPU would accept this launch");
+      shared_bytes > static_cast<std::size_t>(shared_capacity)) {
+    throw std::logic_error("this GPU would not accept this launch");
   }
   const int cluster_threads = cluster * thread_count;
   while (std::ssize(threads) < cluster_threads) threads.push_back(make_fiber());
@@ -176,13 +178,15 @@ void sync_cluster() { wait(state::at_cluster_barrier); }
 void start_copy(void* to, const void* from, std::size_t bytes) {
   if ((reinterpret_cast<std::uintptr_t>(to) | reinterpret_cast<std::uintptr_t>(from)) % bytes != 0)
     __builtin_trap();
-  threads[running]->copies.emplace_back(to, from, bytes);
+  threads[running]->copies.back().emplace_back(to, from, bytes);
 }
 
-void finish_copies() {
-  auto& copies = threads[running]->copies;
-  for (const auto& [to, from, bytes] : copies) std::memcpy(to, from, bytes);
-  copies.clear();
+void commit_copies() { threads[running]->copies.emplace_back(); }
+
+void await_copies(std::size_t pending) {
+  for (auto& groups = threads[running]->copies; groups.size() > pending + 1; groups.pop_front()) {
+    for (const auto& [to, from, bytes] : groups.front()) std::memcpy(to, from, bytes);
+  }
 }
 
 std::uint32_t exchange(std::uint32_t value, int source) {

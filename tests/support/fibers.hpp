@@ -19,7 +19,8 @@ struct position {
 inline position thread_index;
 inline position block_index;
 inline position grid_size;
-inline unsigned blocks_before = 0;  // that this grid has already run
+inline unsigned blocks_before = 0;       // that this grid has already run
+inline int shared_capacity = 64 * 1024;  // of a block, on the GPU that has least
 
 /// Throws std::logic_error if the threads of a block do not all reach the same barriers.
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
@@ -30,9 +31,10 @@ std::byte* shared_memory_of(int block_in_cluster);
 void sync_block();
 void sync_cluster();
 
-/// The bytes arrive only when the thread calls finish_copies. Both addresses must be aligned to their number.
+/// The bytes arrive only when the thread waits for their group. Both addresses must be aligned to their number.
 void start_copy(void* to, const void* from, std::size_t bytes);
-void finish_copies();
+void commit_copies();
+void await_copies(std::size_t pending);
 
 /// Waits for the warp, and returns the value that lane `source` gave.
 std::uint32_t exchange(std::uint32_t value, int source);

@@ -136,6 +136,22 @@ inline constexpr bool is_emulated = plait::detail::gpu_space<space> && !std::sam
 /// The other spaces run unoptimised under the sanitizers, and get less work.
 inline constexpr bool is_device = std::same_as<space, plait::device>;
 
+/// While this lives, the emulator may have an H100's shared memory in place of the least that a GPU has.
+class large_shared_memory {
+ public:
+  explicit large_shared_memory(bool is_wanted = true) { set(is_wanted ? 227 : 64); }
+  large_shared_memory(const large_shared_memory&) = delete;
+  large_shared_memory& operator=(const large_shared_memory&) = delete;
+  ~large_shared_memory() { set(64); }
+
+ private:
+  static void set([[maybe_unused]] int kibibytes) {
+#ifdef PLAIT_TEST_EMULATED
+    fibers::shared_capacity = kibibytes * 1024;
+#endif
+  }
+};
+
 template <class E, class T>
 inline constexpr bool has_type = std::same_as<typename E::value_type, T>;
 

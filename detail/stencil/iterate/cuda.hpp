@@ -16,6 +16,7 @@
 #pragma once
 
 #include <plait/detail/backend/warp.hpp>
+#include <plait/detail/stencil/iterate/edges.hpp>
 #include <plait/detail/stencil/iterate/layout.hpp>
 #include <plait/detail/stencil/iterate/node.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
@@ -166,8 +167,8 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
       for (int x = 0; x < length; ++x) {
         const index at = along_row(row, x);
         assign_state(cells_[inner_product(at, row_major_strides(Layout::item()))],
-                     rule(fields, inner_product(at + radius, pitches), vec_cast<index_t>(pitches),
-                          index_of(corner_ + at)),
+                     apply_at(rule, fields, inner_product(at + radius, pitches), vec_cast<index_t>(pitches),
+                              index_of(corner_ + at)),
                      field_indices<State>{});
       }
     }
@@ -184,23 +185,6 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
   int thread_;
   vec<In, count> cells_;
 };
-
-/// The cells of the tile at `origin` that evolve by the user's rule.
-template <class Layout, class Ends, int Rank>
-PLAIT_INLINE cell_range<Rank> live_cells(const Ends& ends, const dims<Rank>& origin) {
-  cell_range<Rank> live(ends.computed_first - origin, ends.computed_last - origin, Layout::tile());
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank; ++k) {
-    if (ends.input.halo.edges[k] != edge::wrap) continue;
-    live.first[k] = 0;
-    live.last[k] = Layout::tile()[k];
-  }
-  return live;
-}
-
-/// Whether the cells beyond this edge are images of cells that change,
-/// and must be copied afresh after each step.
-PLAIT_INLINE bool has_images(edge rule) { return folds(rule) && rule != edge::wrap; }
 
 /// Renews the images within a radius of the `live` cells. Inlined, its loop invariants would take the
 /// registers that the steps need.
@@ -227,20 +211,6 @@ __device__ __attribute__((noinline)) void copy_images(vec<edge, Rank> edges, cel
     const auto value = load_fields<State, 1>(tile, inner_product(image, pitches), field_indices<State>{});
     store_fields(tile, inner_product(cell, pitches), value, field_indices<State>{});
   });
-}
-
-/// The index that the user's rule sees for the cell at `at`. It may use that to read its own memory, so a
-/// cell that is not live borrows the index of one that is.
-template <class Ends, int Rank>
-PLAIT_INLINE dims<Rank> visible_index(const Ends& ends, dims<Rank> at) {
-  const auto& halo = ends.input.halo;
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank; ++k) {
-    const index_t period = halo.edges[k] == edge::wrap ? halo.shape[k] : 0;
-    at[k] += at[k] < 0 ? period : at[k] >= period ? -period : 0;
-    at[k] = lesser(greater_of(at[k], ends.computed_first[k]), ends.computed_last[k] - 1);
-  }
-  return at;
 }
 
 template <class Ends, class Rule, int Width>
@@ -276,7 +246,7 @@ __global__ void __launch_bounds__(product(Layout::grid()),
     ++rule.step;
     __syncthreads();
   };
-  const cell_range<rank> live = live_cells<Layout>(args.ends, origin);
+  const cell_range<rank> live = live_cells(args.ends, origin, Layout::tile());
   if (live.holds({}, Layout::tile())) {
     // After two steps each cell can be back in the register that it started in.
     PLAIT_UNROLL_TWICE

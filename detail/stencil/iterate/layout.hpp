@@ -5,7 +5,7 @@
 #include <bit>
 #include <plait/detail/backend/tiles.hpp>
 #include <plait/detail/core/fields.hpp>
-#include <plait/detail/stencil/tuning.hpp>
+#include <plait/detail/stencil/streaming/layout.hpp>
 
 namespace plait::detail {
 
@@ -78,6 +78,30 @@ struct temporal_layout {
       }
     }
     return best;
+  }
+};
+
+/// The steps that the kernel which streams planes takes at a time, for a grid too large for tiles in registers.
+template <class Rule, class In>
+struct streamed_steps {
+  static constexpr bool possible() { return false; }
+};
+
+template <streamed_rule Rule, class In>
+  requires(largest(Rule::radius()) == 1)
+struct streamed_steps<Rule, In> {
+  using layout = streaming_layout<Rule, In, tuning::streamed_steps, tuning::temporal_ring_bytes>;
+
+  static constexpr bool possible() { return layout::fits; }
+
+  /// Those steps, or 0 if single steps would be faster. The kernel counts on a margin that is shorter than the array.
+  static int best_steps(const dims<3>& shape, index_t steps, int shared_bytes) {
+    if (steps < layout::steps || layout::steps * layout::bytes > shared_bytes ||
+        product(shape) < tuning::streamed_steps_cells || std::ranges::min(shape) < layout::steps)
+      return 0;
+    const index_t planes = product(cover(shape, layout::column(shape[0]))) * (shape[0] + 2 * layout::steps);
+    const auto cells = static_cast<double>(planes * layout::tile_height * layout::tile_width);
+    return cells <= tuning::streamed_steps_waste * static_cast<double>(product(shape)) ? layout::steps : 0;
   }
 };
 

@@ -41,10 +41,19 @@ struct temporal_block_rule {
   int steps;
 };
 
+/// The same for the kernel that streams planes.
+template <class Rule, class Layout>
+struct streamed_steps_rule : temporal_block_rule<Rule> {
+  using layout = Layout;
+};
+
 template <class Node>
 concept iterate_node = requires(rule_of<Node> rule) { rule.one_step; };
 
 template <class Node>
-concept temporal_block_node = requires(rule_of<Node> rule) { rule.first_step; };
+concept streamed_steps_node = requires { typename rule_of<Node>::layout; };
+
+template <class Node>
+concept temporal_block_node = requires(rule_of<Node> rule) { rule.first_step; } && !streamed_steps_node<Node>;
 
 }  // namespace plait::detail

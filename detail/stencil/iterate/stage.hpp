@@ -1,6 +1,7 @@
 // How `iterate` is scheduled: kernels of one or several steps, back and forth between two buffers.
 #pragma once
 
+#include <plait/detail/stencil/iterate/host.hpp>
 #include <plait/detail/stencil/iterate/layout.hpp>
 #include <plait/detail/stencil/iterate/node.hpp>
 #include <plait/detail/stencil/stage.hpp>
@@ -41,13 +42,21 @@ bool can_hold_fields(const Destination& destination, const Epilogue& epilogue, c
 template <class Executor, class Iterate>
 class time_stepper {
   using state = value_of<Iterate>;
-  using layout = temporal_layout<decltype(rule_of<Iterate>::one_step), value_of<input_of<Iterate>>>;
-  static constexpr bool can_block = gpu_space<typename Executor::space> && layout::possible();
+  using one_step = decltype(rule_of<Iterate>::one_step);
+  static constexpr bool on_gpu = gpu_space<typename Executor::space>;
+  using in_tiles = std::conditional_t<on_gpu, temporal_layout<one_step, value_of<input_of<Iterate>>>,
+                                      cached_steps<one_step, value_of<input_of<Iterate>>>>;
+  using in_rings = streamed_steps<one_step, value_of<input_of<Iterate>>>;
+  static constexpr bool can_block = in_tiles::possible();
+  static constexpr bool can_stream = on_gpu && in_rings::possible();
 
  public:
   time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {
-    if constexpr (can_block) block_steps_ = layout::best_steps(iterate.shape, steps());
-    kernels_left_ = ceil_div<index_t>(steps(), greater_of(block_steps_, 1));
+    if constexpr (can_stream)
+      streamed_steps_ = in_rings::best_steps(iterate.shape, steps(), ring_capacity<Executor>());
+    if constexpr (can_block)
+      block_steps_ = streamed_steps_ > 0 ? 0 : in_tiles::best_steps(iterate.shape, steps());
+    kernels_left_ = ceil_div<index_t>(steps(), std::max({streamed_steps_, block_steps_, 1}));
   }
 
   [[nodiscard]] index_t kernels_left() const { return kernels_left_; }
@@ -81,17 +90,23 @@ class time_stepper {
     rule.step += done_;
     const index_t count = ceil_div(steps() - done_, kernels_left_--);
     done_ += count;
+    const temporal_block_rule<one_step> blocked{rule, static_cast<int>(count)};
+    const auto emit = [&](const auto& several) {
+      executor_.kernel(destination, epilogue, make_stencil<state>(op.name, several, op.halo, input));
+    };
+    if constexpr (can_stream) {
+      if (streamed_steps_ > 0 && count > 1)
+        return emit(streamed_steps_rule<one_step, typename in_rings::layout>{blocked});
+    }
     if constexpr (can_block) {
-      if (block_steps_ > 0) {
-        const temporal_block_rule<decltype(rule)> blocked{rule, static_cast<int>(count)};
-        return executor_.kernel(destination, epilogue, make_stencil<state>(op.name, blocked, op.halo, input));
-      }
+      if (block_steps_ > 0) return emit(blocked);
     }
     schedule_staged(executor_, destination, epilogue, make_stencil<state>(op.name, rule, op.halo, input));
   }
 
   Executor& executor_;
   const Iterate& iterate_;
+  int streamed_steps_ = 0;
   int block_steps_ = 0;
   index_t kernels_left_ = 0;
   index_t done_ = 0;

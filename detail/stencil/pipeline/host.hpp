@@ -74,7 +74,7 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
     const index_t first = tile.offset_of(cell);
     const auto fill = [&](Out* __restrict values, index_t from, index_t length) {
       for (index_t i = 0; i < length; ++i)
-        values[i] = rule(input, first + from + i, strides, along_row(at, from + i));
+        values[i] = apply_at(rule, input, first + from + i, strides, along_row(at, from + i));
     };
     if constexpr (is_tuple<Out>) {
       for (index_t i = 0; i < count; ++i) {

@@ -254,14 +254,13 @@ struct wrapped_rule {
   const Rule& rule;
   const dims<rank>& shape;
 
-  template <class Pointers>
-  PLAIT_INLINE auto operator()(const Pointers& fields, index_t offset, const dims<rank>& strides,
-                               dims<rank> at) const {
+  template <class... Cells>
+  PLAIT_INLINE auto operator()(dims<rank> at, const Cells&... cells) const {
     PLAIT_UNROLL
     for (int k = 0; k < rank; ++k) {
       if (at[k] < 0 || at[k] >= shape[k]) at[k] = fold(edge::wrap, at[k], shape[k]);
     }
-    return rule(fields, offset, strides, at);
+    return rule(at, cells...);
   }
 };
 

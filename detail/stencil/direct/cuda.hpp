@@ -1,0 +1,191 @@
+// The kernel with no shared memory: windows point into the arrays, and the caches serve the cells that they share.
+//
+// Nearly all cells are plain: they are indexed in 32 bits, and an edge costs a comparison for each neighbour. A thread
+// has a few of those, whose loads are in flight together. The others lie in a shell, where a cell is held still, or sees
+// images or another constant than the first axis's. They have blocks of their own, so that no warp takes both ways.
+// Arrays that allow no plain cells are all shell.
+#pragma once
+
+#include <plait/detail/backend/launch.hpp>
+#include <plait/detail/expr/placeholder.hpp>
+#include <plait/detail/stencil/direct/node.hpp>
+#include <plait/detail/stencil/tiling.hpp>
+
+#include <algorithm>
+
+namespace plait::detail {
+
+/// How plain outputs are indexed.
+template <int Rank>
+struct compact_layout {
+  int size = 0;  // 0 if the arrays do not allow it
+  unraveller<int, Rank> unravel;
+  cell_index<Rank> strides;
+  cell_index<Rank> shift;
+  cell_index<Rank> shape;  // of the input
+  cell_ring<Rank> shell;
+};
+
+template <class Writer, class Epilogue, class Fields, class Rule, class In>
+struct direct_args {
+  Writer destination;
+  Epilogue epilogue;
+  Fields fields;  // a leaf's reader for each
+  Rule rule;
+  halo_rules<In, Rule::rank> halo;
+  index_t shell_size;
+  index_t shell_blocks;  // which come first
+  unraveller<index_t, Rule::rank> unravel;
+  compact_layout<Rule::rank> compact;
+};
+
+template <class Out, bool IsPadded, class In, class Args, class Fields = field_indices<In>>
+struct direct_cells;
+
+template <class Out, bool IsPadded, class In, class Args, int... K>
+struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
+  using rule = decltype(Args::rule);
+  static constexpr int rank = rule::rank;
+  static constexpr int radius = IsPadded ? 0 : largest(rule::radius());
+  template <int Field>
+  using lookup = cell_lookup<field_t<Field, In>, rank>;
+  const Args& args;
+
+  [[nodiscard]] __device__ __forceinline__ Out plain_value(const cell_index<rank>& output) const {
+    const compact_layout<rank>& layout = args.compact;
+    const cell_index<rank> at = output + layout.shift;
+    cell_index<rank> strides = layout.strides;
+    strides.back() = 1;  // known to the compiler
+    const pack<lookup<K>...> lookups{{{.has_ends = !IsPadded,
+                                       .before = at,
+                                       .onwards = layout.shape - at,
+                                       .fill = splat<rank>(field<K>(args.halo.fill[0]))}}...};
+    return args.rule(vec_cast<index_t>(at),
+                     window_cells<field_t<K, In>, rank>{nth<K>(args.fields).data + inner_product(at, strides),
+                                                        vec_cast<index_t>(strides), &nth<K>(lookups)}...);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ Out any_value(const dims<rank>& output) const {
+    const auto& halo = args.halo;
+    const dims<rank> at = output + halo.shift();
+    if (halo.holds_still(output))
+      return kept_value<Out>(from_fields<In>(*nth<K>(args.fields).address(at)...));
+
+    cell_index<rank> before{};
+    cell_index<rank> onwards{};
+    vec<vec<index_t, 2 * radius + 1>, rank> offsets;
+    vec<const index_t*, rank> tables{};
+    PLAIT_UNROLL
+    for (int axis = 0; axis < (IsPadded ? 0 : rank); ++axis) {
+      const index_t n = halo.shape[axis];
+      const bool has_images = folds(halo.edges[axis]);
+      before[axis] = static_cast<int>(has_images ? radius : lesser<index_t>(at[axis], radius));
+      onwards[axis] = static_cast<int>(has_images ? radius + 1 : lesser<index_t>(n - at[axis], radius + 1));
+      tables[axis] = &offsets[axis][radius];
+      PLAIT_NO_UNROLL
+      for (int k = -radius; k <= radius; ++k) {
+        const index_t i = at[axis] + k;
+        offsets[axis][radius + k] =
+            has_images && (i < 0 || i >= n) ? fold(halo.edges[axis], i, n) - at[axis] : k;
+      }
+    }
+    const pack<lookup<K>...> lookups{{{.images = tables,
+                                       .has_ends = !IsPadded,
+                                       .before = before,
+                                       .onwards = onwards,
+                                       .fill = field_lanes<K>(halo.fill)}}...};
+    return args.rule(
+        at, window_cells<field_t<K, In>, rank>{nth<K>(args.fields).address(at), nth<K>(args.fields).strides,
+                                               &nth<K>(lookups)}...);
+  }
+};
+
+template <class Out, bool IsPadded, class Writer, class Epilogue, class Fields, class Rule, class In>
+__global__ void __launch_bounds__(tuning::direct_threads, tuning::direct_blocks)
+    direct_kernel(const __grid_constant__ direct_args<Writer, Epilogue, Fields, Rule, In> args) {
+  constexpr int rank = Rule::rank;
+  constexpr int threads = tuning::direct_threads;
+  constexpr int count = direct_count<Rule, In>;
+  const direct_cells<Out, IsPadded, In, direct_args<Writer, Epilogue, Fields, Rule, In>> cells{args};
+  const auto through_epilogue = [&](const dims<rank>& at, const Out& value) {
+    return read_with<1>(args.epilogue, at, packet<Out, 1>{value});
+  };
+  const compact_layout<rank>& layout = args.compact;
+  if (blockIdx.x < args.shell_blocks) {
+    const index_t number = index_t{blockIdx.x} * threads + threadIdx.x;
+    if (number >= args.shell_size) return;
+    const dims<rank> at =
+        layout.size > 0 ? vec_cast<index_t>(layout.shell[static_cast<int>(number)]) : args.unravel(number);
+    return write(args.destination, at, through_epilogue(at, cells.any_value(at)));
+  }
+
+  const auto plain_result = [&](const cell_index<rank>& cell) {
+    return through_epilogue(vec_cast<index_t>(cell), cells.plain_value(cell));
+  };
+  const int start = static_cast<int>(blockIdx.x - args.shell_blocks) * (count * threads);
+  const int first = start + static_cast<int>(threadIdx.x);
+  if (args.shell_size > 0 || start + count * threads > layout.size) {
+    PLAIT_NO_UNROLL
+    for (int number = first; number < lesser(layout.size, start + count * threads); number += threads) {
+      const cell_index<rank> cell = layout.unravel(number);
+      if (layout.shell.inner.holds(cell))
+        write(args.destination, vec_cast<index_t>(cell), plain_result(cell));
+    }
+    return;
+  }
+  vec<decltype(plain_result({})), count> results;
+  PLAIT_UNROLL
+  for (int k = 0; k < count; ++k) results[k] = plain_result(layout.unravel(first + k * threads));
+  PLAIT_UNROLL
+  for (int k = 0; k < count; ++k)
+    write(args.destination, vec_cast<index_t>(layout.unravel(first + k * threads)), results[k]);
+}
+
+template <class Input, class In, int Rank>
+compact_layout<Rank> compact_layout_of(const Input& input, const halo_rules<In, Rank>& halo, bool is_padded) {
+  const dims<Rank> shape = halo.output_shape();
+  dims<Rank> margin{};
+  for (int k = 0; k < Rank; ++k) {
+    const bool is_special =
+        folds(halo.edges[k]) || (halo.edges[k] == edge::constant && !same_fill(halo.fill[k], halo.fill[0]));
+    if (halo.edges[k] == edge::fixed || (is_special && !is_padded)) margin[k] = halo.before[k];
+  }
+  if (!is_compact(input, halo.before) || std::ranges::min(shape - margin - margin) <= 0) return {};
+  const cell_index<Rank> outputs = vec_cast<int>(shape);
+  return {product(outputs),
+          unraveller<int, Rank>(shape),
+          vec_cast<int>(field_node<0>(input).strides),
+          vec_cast<int>(halo.shift()),
+          vec_cast<int>(halo.shape),
+          {cell_range<Rank>(outputs), {margin, shape - margin, outputs}}};
+}
+
+template <gpu_space Space, class Destination, class Epilogue, direct_node Stencil>
+void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue,
+                const Stencil& stencil) {
+  constexpr int rank = Stencil::rank;
+  constexpr bool is_padded = rule_of<Stencil>::is_padded;
+  using in = value_of<input_of<Stencil>>;
+  const auto& halo = stencil.op.halo;
+  auto writer = make_reader<target<Space>>(destination);
+  auto around = make_root_reader<target<Space>>(epilogue);
+  auto rule = stencil.op.rule.each_cell.template in<Space>();
+  const auto& input = nth<0>(stencil.children);
+  auto fields = [&]<int... K>(std::integer_sequence<int, K...>) {
+    return pack<leaf_reader<field_t<K, in>, rank, target<Space>>...>{
+        {{field_node<K>(input).data, field_node<K>(input).strides}}...};
+  }(field_indices<in>{});
+  const auto compact = compact_layout_of(input, halo, is_padded);
+  const index_t shell_size = compact.size > 0 ? compact.shell.size() : product(stencil.shape);
+  const index_t shell_blocks = ceil_div<index_t>(shell_size, tuning::direct_threads);
+  launch(space,
+         direct_kernel<value_of<Stencil>, is_padded, decltype(writer), decltype(around), decltype(fields),
+                       decltype(rule), in>,
+         shell_blocks +
+             ceil_div<index_t>(compact.size, direct_count<decltype(rule), in> * tuning::direct_threads),
+         tuning::direct_threads, 0,
+         {writer, around, fields, rule, halo, shell_size, shell_blocks,
+          unraveller<index_t, rank>(stencil.shape), compact});
+}
+
+}  // namespace plait::detail
