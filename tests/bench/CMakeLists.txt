@@ -2,7 +2,7 @@ add_executable(bench main.cpp host.cpp)
 target_link_libraries(bench PRIVATE plait_program)
 if(plait_use_cuda)
   set(sources device.cu elementwise.cu kron.cu box_sum.cu correlate.cu stencil.cu iterate.cu shape.cu reductions.cu
-    programs.cu record.cu)
+    programs.cu record.cu cubes.cu stars.cu)
   if(plait_has_cublas)
     list(APPEND sources linalg.cu)
     target_link_libraries(bench PRIVATE plait::linalg)

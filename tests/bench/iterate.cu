@@ -11,7 +11,7 @@ constexpr int steps = 96;
 
 template <class Array>
 std::function<bool()> equals(const Array& out, const Array& expected) {
-  return [&] { return plait::to_vector(out) == plait::to_vector(expected); };
+  return [&] { return all(out == expected).item(); };
 }
 
 /// With a shape or boundary of its own, a workload is held against the square array with the zero boundary.
@@ -40,6 +40,11 @@ void heat(boundary::rule<> b, std::int64_t skew, double target, of against) {
     return 0.6F * u(0, 0) + 0.1F * (u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
   };
   diffuse<float, 1, 1>(rule, b, target, against, side - skew, side + skew);
+}
+
+template <class T>
+void heat_in_3d(double target, int planes, int rows, int columns) {
+  diffuse<T, 1, 1, 1>(heat_3d<T>{}, boundary::zero, target, of::limit, planes, rows, columns);
 }
 
 struct heat_1d {
@@ -79,7 +84,10 @@ const workloads iterate_workloads{
     {"heat_step_fixed", [] { heat(boundary::fixed, 0, 1.10, of::baseline); }},
     {"heat_step_odd", [] { heat(boundary::zero, 1, 1.15, of::baseline); }},
     {"heat_step_1d", [] { diffuse<float, 1>(heat_1d{}, boundary::zero, 0, of::limit, n); }},
-    {"heat_step_3d", [] { diffuse<float, 1, 1, 1>(heat_3d{}, boundary::zero, 0, of::limit, 512, 512, 512); }},
+    {"heat_step_3d", [] { heat_in_3d<float>(0.42, 512, 512, 512); }},
+    {"heat_step_3d_uneven", [] { heat_in_3d<float>(0.48, 500, 510, 524); }},
+    {"heat_step_3d_odd", [] { heat_in_3d<float>(0.55, 501, 511, 523); }},
+    {"heat_step_3d_double", [] { heat_in_3d<double>(0.55, 512, 512, 512); }},
     {"wave_step", wave},
 };
 

@@ -12,10 +12,11 @@ struct heat_2d {
   }
 };
 
+template <class T>
 struct heat_3d {
-  PLAIT_FN float operator()(plait::window<float, 1, 1, 1> u) const {
-    return 0.4F * u(0, 0, 0) +
-           0.1F * (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1));
+  PLAIT_FN T operator()(plait::window<T, 1, 1, 1> u) const {
+    return T(0.4) * u(0, 0, 0) +
+           T(0.1) * (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1));
   }
 };
 

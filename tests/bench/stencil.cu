@@ -28,7 +28,7 @@ void star_2d() {
 void star_3d(bool wraps) {
   const operand<float, 3> a(1, 512, 512, 512);
   plait::array<float, 3> out = a;
-  const auto with = [&](boundary::rule<> b) { return plait::stencil<1, 1, 1>(a, heat_3d{}, b); };
+  const auto with = [&](boundary::rule<> b) { return plait::stencil<1, 1, 1>(a, heat_3d<float>{}, b); };
   const auto entry = assignment(
       out, [&] { return with(wraps ? boundary::wrap : boundary::zero); },
       [&](std::int64_t i) { return heat_at(a, i, wraps); });
