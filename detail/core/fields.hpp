@@ -4,6 +4,7 @@
 #include <plait/detail/core/packet.hpp>
 
 #include <cuda/std/tuple>
+#include <cuda/std/utility>
 #include <utility>
 
 namespace plait::detail {
@@ -28,7 +29,7 @@ PLAIT_INLINE constexpr auto& field(T& value) {
 }
 
 template <int K, class T>
-using field_t = std::remove_cvref_t<decltype(field<K>(std::declval<T&>()))>;
+using field_t = std::remove_cvref_t<decltype(field<K>(cuda::std::declval<T&>()))>;
 
 template <class T, int... K>
 PLAIT_INLINE T assign_fields(std::integer_sequence<int, K...> /*fields*/, const field_t<K, T>&... fields) {

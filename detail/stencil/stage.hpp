@@ -56,7 +56,7 @@ void emit_by_cells(Executor& executor, const Destination& destination, const Epi
                    const Stencil& stencil) {
   constexpr bool is_padded = !needs_no_padding<Stencil>();
   const auto& halo = stencil.op.halo;
-  const auto emit = [&](const auto& input, bool clash) {
+  const auto queue = [&](const auto& input, bool clash) {
     const auto direct = make_stencil<value_of<Stencil>>(
         stencil.op.name, direct_rule<rule_of<Stencil>, is_padded>{stencil.op.rule}, stencil.op.halo, input);
     write_apart_if(clash, executor, destination,
@@ -65,9 +65,9 @@ void emit_by_cells(Executor& executor, const Destination& destination, const Epi
   if constexpr (is_padded) {
     const auto padded = evaluate_to_temporary(executor, make_padded(nth<0>(stencil.children), halo),
                                               "a window too large for shared memory");
-    emit(remap(padded, box_map(halo.before - halo.shift(), halo.shape)), conflicts(destination, epilogue));
+    queue(remap(padded, box_map(halo.before - halo.shift(), halo.shape)), conflicts(destination, epilogue));
   } else {
-    emit(nth<0>(stencil.children), overwrites_input(destination, epilogue, stencil));
+    queue(nth<0>(stencil.children), overwrites_input(destination, epilogue, stencil));
   }
 }
 

@@ -11,7 +11,7 @@ constexpr int steps = 96;
 
 template <class Array>
 std::function<bool()> equals(const Array& out, const Array& expected) {
-  return [&] { return all(out == expected).item(); };
+  return [&] { return sum(out == expected).item() == out.size(); };
 }
 
 /// With a shape or boundary of its own, a workload is held against the square array with the zero boundary.

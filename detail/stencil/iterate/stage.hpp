@@ -91,15 +91,15 @@ class time_stepper {
     const index_t count = ceil_div(steps() - done_, kernels_left_--);
     done_ += count;
     const temporal_block_rule<one_step> blocked{rule, static_cast<int>(count)};
-    const auto emit = [&](const auto& several) {
+    const auto queue = [&](const auto& several) {
       executor_.kernel(destination, epilogue, make_stencil<state>(op.name, several, op.halo, input));
     };
     if constexpr (can_stream) {
       if (streamed_steps_ > 0 && count > 1)
-        return emit(streamed_steps_rule<one_step, typename in_rings::layout>{blocked});
+        return queue(streamed_steps_rule<one_step, typename in_rings::layout>{blocked});
     }
     if constexpr (can_block) {
-      if (block_steps_ > 0) return emit(blocked);
+      if (block_steps_ > 0) return queue(blocked);
     }
     schedule_staged(executor_, destination, epilogue, make_stencil<state>(op.name, rule, op.halo, input));
   }

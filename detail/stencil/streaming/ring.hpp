@@ -43,7 +43,7 @@ struct input_column {
 template <class Layout, int Field, class In, class Ends>
 class plane_ring {
   using T = field_t<Field, In>;
-  using source = decltype(source_of_field<Field, 1>(std::declval<const Ends&>().input.inside, 0));
+  using source = decltype(source_of_field<Field, 1>(cuda::std::declval<const Ends&>().input.inside, 0));
   PLAIT_INLINE static constexpr ring_shape shape() { return Layout::template ring<Field>(); }
   static constexpr int width = Layout::template width<Field>;
   static constexpr int radius = shape().halo[0];
