@@ -12,8 +12,9 @@ template <class Reducer, int Width>
 PLAIT_FN constexpr int resident_blocks(bool down_columns) {
   using state = typename Reducer::state;
   const int bytes = int{sizeof(state)} * (reduces_in_runs<Reducer> && !down_columns ? 1 : Width);
+  if (has_members<Reducer> || (!reduces_in_runs<Reducer> && sizeof(state) > packet_bytes))
+    return tuning::reduce_resident / 2;
   if (!reduces_in_runs<Reducer>) return tuning::reduce_resident - lesser((bytes - 1) / packet_bytes, 2);
-  if (has_members<Reducer>) return tuning::reduce_resident / 2;
   return tuning::reduce_resident - (bytes <= (alignof(state) <= 4 ? 2 : 1) * packet_bytes ? 0 : 1);
 }
 
