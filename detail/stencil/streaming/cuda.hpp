@@ -39,7 +39,7 @@ class streamed_cells<Out, In, Layout, Ends, Rule, std::integer_sequence<int, K..
   using index = cell_index<3>;
   template <int Field>
   using ring = std::conditional_t<Layout::template has_ring<Field>, plane_ring<Layout, Field, In, Ends>,
-                                  ringless_field<Field, In, Ends>>;
+                                  ringless_field<Layout, Field, In, Ends>>;
 
  public:
   __device__ __forceinline__ explicit streamed_cells(const streaming_args<Ends, Rule>& args)
@@ -70,11 +70,13 @@ class streamed_cells<Out, In, Layout, Ends, Rule, std::integer_sequence<int, K..
     return live_.first[axis] + fold(rule, place - live_.first[axis], live_.last[axis] - live_.first[axis]);
   }
 
-  __device__ __forceinline__ void stream(const ring<K>&... rings) const {
+  __device__ __forceinline__ void stream(ring<K>&&... rings) const {
     constexpr int radius = Rule::radius()[0];
     // The first turns only fill the rings.
     PLAIT_NO_UNROLL
     for (int plane = -2 * radius - Layout::ahead; plane < input_.extents[0] + steps() - 1; ++plane) {
+      const index top{plane, row_, column_};
+      (rings.read_ahead(top, stored_.holds(top, {1, rows, 1})), ...);
       if (plane >= 0) {
         await_copies<Layout::ahead - 1>();
         __syncthreads();
@@ -101,17 +103,17 @@ class streamed_cells<Out, In, Layout, Ends, Rule, std::integer_sequence<int, K..
 
   /// The function may use its index to read the user's own memory, so it never sees a cell that is not there, or that a
   /// fixed boundary holds still. Where only some of a thread's rows evolve, it computes as many that do, if
-  /// rings hold all the fields: in the input, another thread may already have overwritten a value.
+  /// rings hold all the fields.
   template <class... Planes>
   __device__ __forceinline__ void compute(int step, int plane, cell_range<3> wanted,
                                           const Planes&... planes) const {
     Rule rule = args_.rule;
     if constexpr (has_steps) rule.step += step;
-    const auto computed = [&](int row) -> Out {
+    const auto computed = [&](int row, int in_thread = -1) -> Out {
       const index cell{plane, row, source_column_};
       const dims<3> at = origin_ + args_.ends.shift + cell;
       return rule(has_steps ? visible_index(args_.ends, at) : at,
-                  planes.around(cell, planes.referent(cell))...);
+                  planes.around(cell, planes.referent(cell, in_thread))...);
     };
     const auto kept = [&](int row) {
       return kept_value<Out>(from_fields<In>(planes[{plane, row, column_}]...));
@@ -128,7 +130,7 @@ class streamed_cells<Out, In, Layout, Ends, Rule, std::integer_sequence<int, K..
       vec<Out, rows> values;
       if (evolves) {
         PLAIT_UNROLL
-        for (int k = 0; k < rows; ++k) values[k] = computed(top + k);
+        for (int k = 0; k < rows; ++k) values[k] = computed(top + k, k);
       } else {
         PLAIT_UNROLL
         for (int k = 0; k < rows; ++k) values[k] = kept(top + k);

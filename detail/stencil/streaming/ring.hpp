@@ -23,7 +23,8 @@ struct ring_planes {
   }
 
   /// What a window refers to, which must last as long as it.
-  [[nodiscard]] PLAIT_INLINE cell_lookup<T, 3> referent(const cell_index<3>& /*cell*/) const {
+  [[nodiscard]] PLAIT_INLINE cell_lookup<T, 3> referent(const cell_index<3>& /*cell*/,
+                                                        int /*in_thread*/) const {
     return {.has_seam = true, .seam = seam};
   }
 
@@ -96,6 +97,8 @@ class plane_ring {
     source_.template start<width, across>(from, rows_, length_, cells);
     if constexpr (beside > 0) source_.template start<1, 1>(from, cells_, 1, cells);
   }
+
+  PLAIT_INLINE static void read_ahead(const cell_index<3>& /*top*/, bool /*all_exist*/) {}
 
   /// The planes that a step reads. `sides` are the offsets of those that stand for the two beside this one.
   [[nodiscard]] __device__ __forceinline__ static ring_planes<T> planes_around(int step, int plane,
@@ -211,7 +214,7 @@ class plane_ring {
 };
 
 /// What stands for the ring, and for its planes, where a field has none. Each thread reads its own cells from the input.
-template <int Field, class In, class Ends>
+template <class Layout, int Field, class In, class Ends>
 class ringless_field {
   using T = field_t<Field, In>;
 
@@ -221,6 +224,14 @@ class ringless_field {
 
   __device__ __forceinline__ static void save_borders(const Ends& /*ends*/, const input_column& /*column*/) {}
   __device__ __forceinline__ void start_for(int /*centre*/) const {}
+
+  /// Loads a thread's rows before the block's barrier. The compiler would put that off until they are needed.
+  __device__ __forceinline__ void read_ahead(const cell_index<3>& top, bool all_exist) {
+    rows_ = {};
+    if (!all_exist) return;
+    PLAIT_UNROLL
+    for (int row = 0; row < Layout::rows; ++row) rows_[row] = (*this)[down_rows(top, row)];
+  }
 
   [[nodiscard]] __device__ __forceinline__ ringless_field planes_around(int /*step*/, int /*plane*/,
                                                                         const vec<int, 2>& /*sides*/) const {
@@ -232,8 +243,9 @@ class ringless_field {
     return field<Field>(fields);
   }
 
-  [[nodiscard]] __device__ __forceinline__ T referent(const cell_index<3>& cell) const {
-    return (*this)[cell];
+  /// `in_thread` is the cell's place among the rows that were read ahead, or negative.
+  [[nodiscard]] __device__ __forceinline__ T referent(const cell_index<3>& cell, int in_thread) const {
+    return in_thread < 0 ? (*this)[cell] : rows_[in_thread];
   }
 
   [[nodiscard]] PLAIT_INLINE static window_cells<T, 3> around(const cell_index<3>& /*cell*/, const T& value) {
@@ -243,6 +255,7 @@ class ringless_field {
  private:
   const Ends& ends_;
   const input_column& column_;
+  vec<T, Layout::rows> rows_{};
 };
 
 }  // namespace plait::detail
