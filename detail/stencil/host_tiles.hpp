@@ -52,6 +52,7 @@ void for_each_stretch(const cell_ring<Rank>& ring, const Body& body) {
 /// Cells with a stride of 1 along the row, and an array for each field.
 template <class T, int Rank>
 struct cell_block {
+  static constexpr int width = host_width<widest_field<T>>;
   pointers_to<T> fields;
   dims<Rank> strides;
   vec<std::unique_ptr<std::byte[]>, field_count<T>> storage;
@@ -67,48 +68,66 @@ struct cell_block {
     return block;
   }
 
-  /// Copies the input's box of `extents` at `origin` to the cells from `offset` on.
+  /// Copies the input's box of `extents` at `origin` to the cells from `offset` on. Short rows are copied down their columns.
   template <class Input>
   void load(const Input& shared_input, const dims<Rank>& origin, const dims<Rank>& extents,
             index_t offset = 0) {
     const Input input = shared_input;
-    for_each_row(extents, [&](const dims<Rank>& row) {
-      load_row(input, origin + row, extents.back(), offset + inner_product(row, strides));
-    });
-  }
-
-  template <class Reader>
-  __attribute__((always_inline)) void load_row(const Reader& reader, const dims<Rank>& at, index_t count,
-                                               index_t offset) const {
-    const pointers_to<T> to = fields;
-    if constexpr (requires { std::copy_n(reader.address(at), count, to); }) {
-      if (count >= host_width<sizeof(T)> && reader.strides.back() == 1)
-        return void(std::copy_n(reader.address(at), count, to + offset));
-    }
-    for_each_packet<host_width<widest_field<T>>>(count, [&](auto lanes, index_t column) {
-      scatter_fields(to, offset + column, read<lanes()>(reader, along_row(at, column)), field_indices<T>{});
-    });
-  }
-
-  /// The boundary rules are applied once to the part of a row that lies between its ends.
-  template <class Reader>
-  __attribute__((always_inline)) void load_row(const extended_reader<Reader, T, Rank>& input,
-                                               const dims<Rank>& at, index_t count, index_t offset) const {
-    const auto load_cells = [&](index_t from, index_t to) __attribute__((always_inline)) {
-      for (index_t i = from; i < to; ++i)
-        scatter_fields(fields, offset + i, packet<T, 1>{input.cell(along_row(at, i))}, field_indices<T>{});
+    const auto along = [&]<int Axis>() {
+      dims<Rank> starts = extents;
+      starts[Axis] = 1;
+      dims<Rank> cell{};
+      for (index_t lines = product(starts); lines > 0; --lines, advance(cell, starts))
+        load_line<Axis>(input, origin + cell, extents[Axis], offset + inner_product(cell, strides));
     };
-    if (count < host_width<widest_field<T>>) return load_cells(0, count);
-    const index_t first = std::clamp<index_t>(-at.back(), 0, count);
-    index_t last = std::clamp(input.halo.shape.back() - at.back(), first, count);
-    dims<Rank> source = along_row(at, first);
-    if (T constant{}; first < last && input.halo.locate(source, constant)) {
-      load_row(input.inside, source, last - first, offset + first);
-    } else {
-      last = first;
+    if constexpr (Rank > 1) {
+      if (extents.back() < lesser<index_t>(width, extents[Rank - 2]))
+        return along.template operator()<Rank - 2>();
     }
-    load_cells(0, first);
-    load_cells(last, count);
+    along.template operator()<Rank - 1>();
+  }
+
+  template <int Axis>
+  [[nodiscard]] index_t pitch_of() const {
+    return Axis == Rank - 1 ? 1 : strides[Axis];
+  }
+
+  template <int Axis, class Reader>
+  void load_line(const Reader& shared_reader, dims<Rank> at, index_t count, index_t offset) const {
+    const Reader reader = shared_reader;
+    const pointers_to<T> to = fields;
+    if constexpr (Axis == Rank - 1 && requires { std::copy_n(reader.address(at), count, to); }) {
+      if (reader.strides.back() == 1) return void(std::copy_n(reader.address(at), count, to + offset));
+    }
+    const index_t pitch = pitch_of<Axis>();
+    for_each_packet<Axis == Rank - 1 ? width : 1>(count, [&, first = at[Axis]](auto lanes, index_t i) {
+      at[Axis] = first + i;
+      scatter_fields(to, offset + i * pitch, read<lanes()>(reader, at), field_indices<T>{});
+    });
+  }
+
+  /// The boundary rules are applied once to the part of a line that lies between the input's ends.
+  template <int Axis, class Reader>
+  void load_line(const extended_reader<Reader, T, Rank>& input, const dims<Rank>& at, index_t count,
+                 index_t offset) const {
+    const auto put = [&, to = fields, pitch = pitch_of<Axis>()](index_t i, const T& value) {
+      scatter_fields(to, offset + i * pitch, packet<T, 1>{value}, field_indices<T>{});
+    };
+    const auto place = [&](index_t i) {
+      dims<Rank> cell = at;
+      cell[Axis] += i;
+      return cell;
+    };
+    const index_t first = std::clamp<index_t>(-at[Axis], 0, count);
+    const index_t last = std::clamp(input.halo.shape[Axis] - at[Axis], first, count);
+    for (index_t i = 0; i < first; ++i) put(i, input.cell(place(i)));
+    for (index_t i = last; i < count; ++i) put(i, input.cell(place(i)));
+    if (first == last) return;
+    dims<Rank> source = place(first);
+    T constant{};
+    if (input.halo.locate(source, constant))
+      return load_line<Axis>(input.inside, source, last - first, offset + first * pitch_of<Axis>());
+    for (index_t i = first; i < last; ++i) put(i, constant);
   }
 
   /// The same for a tile whose cell 0 is at `origin`, from its own cells and its saved border.
