@@ -83,16 +83,16 @@ index_t distinct_bytes(std::span<const Region> leaves) {
   }
   while (!parts.empty()) {
     const box first = parts[0];
-    const auto others =
-        std::ranges::stable_partition(parts, [&](const box& part) { return part.lines_up_with(first); });
+    const auto lines_up = [&](const box& part) { return part.lines_up_with(first); };
     std::vector<const box*> boxes;
     std::vector<index_t> starts;
-    for (auto next = parts.begin(); next != others.begin(); ++next) {
-      boxes.push_back(&*next);
-      starts.push_back(next->lowest - first.lowest);
+    for (const box& part : parts) {
+      if (!lines_up(part)) continue;
+      boxes.push_back(&part);
+      starts.push_back(part.lowest - first.lowest);
     }
     bytes = saturating_add(bytes, saturating_multiply(points_in(boxes, starts, 0), first.element_bytes));
-    parts.erase(parts.begin(), others.begin());
+    std::erase_if(parts, lines_up);
   }
   return bytes;
 }

@@ -28,11 +28,12 @@ class pass_planner {
       if (!is_identity(group[0])) order.insert(order.begin(), shapes.size());
       shapes.push_back(shape_of(group));
     }
-    // Exchanging two neighbours in this order never saves work. It puts what shrinks the operand first.
+    // Exchanging two neighbours in this order never saves work. It puts what shrinks the operand first,
+    // and the later of two equals.
     const auto gain = [&](std::size_t k) {
-      return 1 / static_cast<double>(shapes[k][0]) - 1 / static_cast<double>(shapes[k][1]);
+      return std::pair(1 / static_cast<double>(shapes[k][0]) - 1 / static_cast<double>(shapes[k][1]), k);
     };
-    std::ranges::stable_sort(order, std::greater{}, gain);
+    std::ranges::sort(order, std::greater{}, gain);
 
     // One large product is faster than a batch. So where possible, each pass takes the last axis and makes it
     // the first, and in the end all are back in their places.
