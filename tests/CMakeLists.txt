@@ -117,6 +117,12 @@ foreach(space IN LISTS PLAIT_TEST_SPACES)
   endif()
 endforeach()
 
+if(TARGET test_host) # a 3-D grid takes several steps at a time only on many threads
+  add_test(NAME host.iterate_8_threads COMMAND test_host --source-file=*/stencil/iterate.cpp)
+  set_tests_properties(host.iterate_8_threads PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 "
+    ENVIRONMENT "${plait_test_environment};OMP_NUM_THREADS=8")
+endif()
+
 if(TARGET test_emulated)
   target_sources(test_emulated PRIVATE support/fibers.cpp)
   set_source_files_properties(support/fibers.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

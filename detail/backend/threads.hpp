@@ -3,10 +3,21 @@
 
 #include <plait/detail/core/config.hpp>
 
+#include <algorithm>
 #include <exception>
 #include <mutex>
 
 namespace plait::detail {
+
+/// The threads that a parallel loop would get here. Inside the user's own parallel region that is usually one.
+inline int thread_count() {
+  int count = 0;
+#ifdef _OPENMP
+#pragma omp parallel reduction(+ : count)
+#endif
+  ++count;
+  return count;
+}
 
 /// A task's work is known only by its address, so the parallel loop is compiled once for the whole program.
 /// Thrust's for_each would do, but its headers take longer to parse than all of plait's own.
@@ -47,6 +58,17 @@ void parallel_for(index_t count, index_t cells, const Task& task) {
   constexpr index_t few_cells = index_t{1} << 15;
   if (count > 1 && cells >= few_cells) return task_runner(task).run_all(count);
   for (index_t k = 0; k < count; ++k) task(k);
+}
+
+/// The same for tasks that need working memory, whose pages are slow to get afresh. Each thread calls `make_scratch()`
+/// once, and then `task(scratch, k)`.
+template <class MakeScratch, class Task>
+void parallel_for(index_t count, index_t cells, const MakeScratch& make_scratch, const Task& task) {
+  const index_t threads = std::min<index_t>(count, thread_count());
+  parallel_for(threads, cells, [&](index_t thread) {
+    auto scratch = make_scratch();
+    for (index_t k = count * thread / threads; k < count * (thread + 1) / threads; ++k) task(scratch, k);
+  });
 }
 
 }  // namespace plait::detail

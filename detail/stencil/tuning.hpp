@@ -146,17 +146,23 @@ inline constexpr double temporal_trip_cost = 0.8;
 inline constexpr double temporal_step_cost[] = {0.05, 0.07, 0.15};
 inline constexpr int temporal_most_steps = 128;
 
-/// On the host, each of a tile's two copies takes so many bytes, with rows of so many cells.
-inline constexpr int host_temporal_bytes = 512 * 1024;
-inline constexpr int host_temporal_row = 512;
+/// Temporal blocking on the host, by rank. With three axes, margins are thick even in planes that spill into the third-level
+/// cache. Two threads lose more time on them than they wait for memory. The eight threads are an estimate of where that turns.
+struct host_blocking {
+  int buffer_bytes;  // of each of a tile's two
+  double most_work;  // the factor by which margins may multiply the work
+  int least_steps;
+  int least_threads;
+};
+inline constexpr host_blocking host_temporal[] = {
+    {512 << 10, 1.25, 2, 1}, {512 << 10, 1.25, 2, 1}, {1 << 20, 1.35, 3, 8}};
 
-/// It takes up to so many steps, in a grid of at least so many bytes, while the margin multiplies the work by at most
-/// so much.
+/// It takes up to so many steps, with rows of so many cells, in a grid of at least so many bytes.
 inline constexpr int host_temporal_steps = 16;
+inline constexpr int host_temporal_row = 512;
 inline constexpr int host_temporal_grid_bytes = 32 << 20;
-inline constexpr double host_temporal_work = 1.25;
 
-/// Each task takes memory for its tile once.
-inline constexpr int host_temporal_tasks = 128;
+/// So many tiles keep the threads evenly busy. More would have more margin.
+inline constexpr int host_temporal_tiles = 128;
 
 }  // namespace plait::detail::tuning

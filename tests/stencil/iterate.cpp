@@ -1,4 +1,4 @@
-#include "testing.hpp"
+#include "differential.hpp"
 
 namespace test {
 namespace {
@@ -60,28 +60,49 @@ TEST_CASE("3-D steps are right for any count and boundary, also in place") {
 }
 
 /// Only a large grid has its steps cached on the host, or its planes streamed on a GPU, so this calls those kernels
-/// itself.
+/// itself. The host's is given tiles and buffers of any size that it allows.
 template <class Destination, class Iterate>
-void assign_as_if_large(const Destination& destination, const Iterate& e) {
+void assign_as_if_large(dice& rng, const Destination& destination, const Iterate& e) {
   namespace detail = plait::detail;
   const auto& op = detail::node_of(e).op;
   const auto input = detail::nth<0>(detail::node_of(e).children);
   using rule = decltype(op.rule.one_step);
-  const auto run = [&](const auto& several) {
-    const auto steps = detail::make_stencil<typename Iterate::value_type>(op.name, several, op.halo, input);
-    run_kernel(typename Destination::space{}, detail::node_of(destination), placeholder_for(steps), steps);
+  using in = detail::value_of<std::remove_const_t<decltype(input)>>;
+  const auto node = [&](const auto& several) {
+    return detail::make_stencil<typename Iterate::value_type>(op.name, several, op.halo, input);
+  };
+  const auto run = [&](const auto& steps) {
+    run_kernel(space{}, detail::node_of(destination), placeholder_for(steps), steps);
   };
   const detail::temporal_block_rule<rule> blocked{op.rule.one_step, static_cast<int>(op.rule.steps)};
-  if constexpr (Iterate::rank < 3) {
-    run(blocked);
-  } else if constexpr (detail::gpu_space<typename Destination::space>) {
-    using layout =
-        typename detail::streamed_steps<rule, detail::value_of<std::remove_const_t<decltype(input)>>>::layout;
-    const large_shared_memory gpu;
-    run(detail::streamed_steps_rule<rule, layout>{blocked});
+  if constexpr (!detail::gpu_space<space>) {
+    const auto steps = node(blocked);
+    if (rng.one_in(4)) return run(steps);
+    auto outputs = steps.shape;
+    for (auto& extent : outputs) extent = rng.one_in(2) ? extent : rng.between(extent / 3 + 1, extent);
+    const auto planes = detail::cached_steps<rule, in>::least_planes(blocked.steps) + rng.between(0, 3);
+    run_skewed_tiles(detail::node_of(destination), placeholder_for(steps), steps, outputs, planes);
+  } else if constexpr (Iterate::rank < 3) {
+    run(node(blocked));
   } else {
-    destination = e;
+    const large_shared_memory gpu;
+    run(node(detail::streamed_steps_rule<rule, typename detail::streamed_steps<rule, in>::layout>{blocked}));
   }
+}
+
+/// A round of the differential test for those kernels.
+template <int... Radius>
+void check_as_if_large(dice& rng, const index& shape, int most_steps) {
+  constexpr int rank = sizeof...(Radius);
+  const axis_rules rules = rng.rules(rank, true);
+  const int steps = static_cast<int>(rng.between(2, most_steps));
+  trial<int, rank> t(rng, shape);
+  const auto in = t.draw(shape, 0, 100);
+  auto out = t.destination(shape);
+  assign_as_if_large(
+      rng, out.view(),
+      plait::iterate<Radius...>(in.view, scramble<Radius...>{}, steps, boundary_for<rank>(rules)));
+  CHECK(out.now() == scramble<Radius...>::expected(in.data, steps, rules));
 }
 
 index draw_streamed_shape(dice& rng) {
@@ -89,21 +110,13 @@ index draw_streamed_shape(dice& rng) {
   return {rng.between(4, 14), side(), rng.one_in(4) ? rng.between(118, 125) : side()};
 }
 
-template <int... Radius>
-void check_streamed(int rounds, int most_steps) {
-  dice rng(72 + rounds);
-  for (int round = 0; round < (is_device ? 4 * rounds : rounds); ++round) {
+TEST_CASE("differential: the steps of a large 3-D grid") {
+  dice rng(96);
+  for (int round = 0; round < (is_device ? 96 : 24); ++round) {
     CAPTURE(round);
-    const axis_rules rules = rng.rules(3, true);
-    const int steps = static_cast<int>(rng.between(2, most_steps));
-    scattered<int, 3> in(rng, draw_streamed_shape(rng)), out(rng, in.data.shape);
-    assign_as_if_large(out.view(), plait::iterate<Radius...>(in.view(), scramble<Radius...>{}, steps,
-                                                             boundary_for<3>(rules)));
-    CHECK(out.now() == scramble<Radius...>::expected(in.data, steps, rules));
+    check_as_if_large<1, 1, 1>(rng, draw_streamed_shape(rng), 3);
   }
 }
-
-TEST_CASE("the steps of a large 3-D grid are right at every kind of edge") { check_streamed<1, 1, 1>(24, 3); }
 
 struct drift {
   PLAIT_FN std::int16_t operator()(plait::window<std::int16_t, 1, 0, 1> u,
@@ -120,8 +133,9 @@ TEST_CASE("the steps of a large 3-D grid may read a field that does not evolve")
     const axis_rules rules = rng.rules(3, true);
     scattered<std::int16_t, 3> u(rng, draw_streamed_shape(rng)), out(rng, u.data.shape);
     scattered<std::uint8_t, 3> source(rng, u.data.shape);
-    assign_as_if_large(out.view(), plait::iterate<1, 0, 1>(zip(u.view(), source.view()), drift{}, 2,
-                                                           boundary_for<3>(rules)));
+    assign_as_if_large(
+        rng, out.view(),
+        plait::iterate<1, 0, 1>(zip(u.view(), source.view()), drift{}, 2, boundary_for<3>(rules)));
     const auto apply = [&](const dense& cells, const auto& f) {
       return naive_stencil(cells, {1, 0, 1}, {1, 0, 1}, rules, f);
     };
@@ -134,26 +148,39 @@ TEST_CASE("the steps of a large 3-D grid may read a field that does not evolve")
   }
 }
 
-TEST_CASE("the steps of a large 2-D grid are right at every kind of edge, and where tiles meet") {
+TEST_CASE("differential: the steps of a large 2-D grid") {
   dice rng(74);
   for (int round = 0; round < (is_emulated ? 4 : 24); ++round) {
     CAPTURE(round);
-    const axis_rules rules = rng.rules(2, true);
-    const int steps = static_cast<int>(rng.between(2, 4));
-    const index shape = round % 12 == 11 ? index{135, 1030} : index{rng.between(13, 30), rng.between(9, 40)};
-    scattered<int, 2> in(rng, shape), out(rng, shape);
-    assign_as_if_large(out.view(),
-                       plait::iterate<3, 2>(in.view(), scramble<3, 2>{}, steps, boundary_for<2>(rules)));
-    CHECK(out.now() == scramble<3, 2>::expected(in.data, steps, rules));
+    const index shape = round % 12 == 11 ? index{135, 1030} : index{rng.between(13, 60), rng.between(9, 40)};
+    check_as_if_large<3, 2>(rng, shape, 4);
   }
 }
+
+#ifdef PLAIT_TEST_HOST
+
+TEST_CASE("differential: the host's buffers slide along a tile of any rank") {
+  dice rng(75);
+  for (int round = 0; round < 40; ++round) {
+    CAPTURE(round);
+    check_as_if_large<2>(rng, {rng.between(33, 300)}, 16);
+    check_as_if_large<0, 1>(rng, {rng.between(1, 9), rng.between(6, 20)}, 5);
+    check_as_if_large<1, 1, 1>(rng, {rng.between(7, 50), rng.between(7, 10), rng.between(7, 10)}, 6);
+  }
+}
+
+#endif
 
 TEST_CASE("the steps of a large grid share trips through memory") {
   const vector<int> one{1};
   const auto square = plait::iterate<1, 1>(broadcast_to(one, 8192, 8192), scramble<1, 1>{}, 32);
   const auto cube = plait::iterate<1, 1, 1>(broadcast_to(one, 512, 512, 512), scramble<1, 1, 1>{}, 12);
   CHECK(explain(square).kernels() <= 4);
-  CHECK(explain(cube).kernels() == (plait::detail::gpu_space<space> ? 4 : 12));
+  if constexpr (plait::detail::gpu_space<space>) {
+    CHECK(explain(cube).kernels() == 4);
+  } else {
+    CHECK(explain(cube).kernels() == (plait::detail::thread_count() < 8 ? 12 : 2));
+  }
 }
 
 TEST_CASE("a radius too large for several steps in a kernel works one step at a time") {
@@ -180,6 +207,11 @@ TEST_CASE("several fields evolve beside a read-only one") {
     const auto e = plait::iterate<1, 1>(zip(u.view(), old.view(), medium.view()), leapfrog{}, steps,
                                         boundary_for<2>(rules));
     CHECK(explain(zip(u.view(), old.view()), e).temporary_bytes() == 2 * 4 * size_of(shape));
+#ifdef PLAIT_TEST_HOST
+    scattered<float, 2> cached_u(rng, shape), cached_old(rng, shape);
+    const bool can_cache = steps < std::ranges::min(shape);
+    if (can_cache) assign_as_if_large(rng, zip(cached_u.view(), cached_old.view()), e);
+#endif
     tie(u.view(), old.view()) = e;
 
     const auto shifted = [&](const dense& field, const index& offset) {
@@ -202,6 +234,9 @@ TEST_CASE("several fields evolve beside a read-only one") {
     }
     CHECK(u.now() == now);
     CHECK(old.now() == before);
+#ifdef PLAIT_TEST_HOST
+    if (can_cache) CHECK((cached_u.now() == now && cached_old.now() == before));
+#endif
   }
 }
 

@@ -1,44 +1,19 @@
-// Several steps on the CPU. A thread copies a tile and its margin, steps between two copies of that in its cache, and stores
-// what is still right. Each step computes a radius less on every side.
+// Several steps on the CPU, by time skewing. A thread takes a tile with its margin, and slides two buffers along its first
+// axis, in rounds. Each step goes from one buffer to the other, and computes a radius less on every side. Along the first
+// axis it resumes where it stopped in the last round, a radius behind the step before. At radius 1:
+//
+//   plane    0 1 2 3 4 5 6 7
+//   input        = = # # # #    buffer A    # is loaded or computed in this round
+//   step 1     = = # # # #      buffer B    = is kept from the last round
+//   step 2   = = # # # #        buffer A
+//   step 3     # # # #          buffer B    These planes are stored. Then planes 4 to 7 of both move to the front.
 #pragma once
 
 #include <plait/detail/stencil/host_tiles.hpp>
 #include <plait/detail/stencil/iterate/edges.hpp>
-#include <plait/detail/stencil/iterate/node.hpp>
-#include <plait/detail/stencil/tuning.hpp>
+#include <plait/detail/stencil/iterate/host_layout.hpp>
 
 namespace plait::detail {
-
-template <class Rule, class In>
-struct cached_steps {
-  static constexpr int rank = Rule::rank;
-
-  /// With three axes, a tile that fits has short rows and thick margins, and single steps are faster.
-  static constexpr bool possible() { return rank <= 2; }
-
-  static dims<rank> margin(index_t steps) { return splat<rank>(steps) * Rule::radius(); }
-
-  static dims<rank> outputs(const dims<rank>& shape, index_t steps) {
-    constexpr index_t cells = tuning::host_temporal_bytes / field_bytes<In>;
-    const dims<rank> largest_tile = grow_tile(splat<rank>(index_t{1}), shape, margin(2 * steps),
-                                              {cells, tuning::host_temporal_row, cells});
-    return cover(shape, cover(shape, largest_tile));  // as many tiles, of equal size
-  }
-
-  /// The most steps whose margins add little work, or 0 for a grid that the caches hold anyway. The kernel counts on a
-  /// margin that is shorter than the array.
-  static int best_steps(const dims<rank>& shape, index_t steps) {
-    if (product(shape) < tuning::host_temporal_grid_bytes / field_bytes<In>) return 0;
-    for (index_t count = lesser<index_t>(steps, tuning::host_temporal_steps); count > 1; --count) {
-      const dims<rank> tile = outputs(shape, count);
-      const double work =
-          product(vec_cast<double>(tile + margin(count - 1))) / product(vec_cast<double>(tile));
-      if (work <= tuning::host_temporal_work && std::ranges::min(shape - margin(count)) > 0)
-        return static_cast<int>(count);
-    }
-    return 0;
-  }
-};
 
 /// The input, and the cells of it that a fixed boundary does not hold still.
 template <class Input, int Rank>
@@ -48,53 +23,80 @@ struct evolving_input {
   dims<Rank> computed_last;
 };
 
-/// The two copies of a tile. They share the fields that are only read.
+/// The two buffers. They share the fields that are only read.
 template <class Out, class In, class Ends, int Rank, class Evolving = field_indices<Out>>
-class cached_tile;
+class sliding_buffers;
 
 template <class Out, class In, class Ends, int Rank, int... K>
-class cached_tile<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
+class sliding_buffers<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
  public:
-  cached_tile(const Ends& ends, const dims<Rank>& most)
+  sliding_buffers(const Ends& ends, const dims<Rank>& most)
       : ends_(ends),
         now_(cell_block<In, Rank>::allocate(most)),
         next_(cell_block<Out, Rank>::allocate(most)) {}
 
-  /// Cell 0 is the input's at `origin`. Both copies need the cells that never change.
-  void load(const dims<Rank>& origin, const dims<Rank>& extents) {
+  /// Moves on to the input's box of `extents` at `origin`, whose first `kept` planes ended the box before it.
+  void load(const dims<Rank>& origin, const dims<Rank>& extents, index_t kept) {
+    slide(now_, kept);
+    slide(next_, kept);
     origin_ = origin;
     extents_ = vec_cast<int>(extents);
+    kept_ = kept;
     live_ = live_cells(ends_, origin, extents_);
-    now_.load(ends_.input, origin, extents);
-    for_each_stretch(cell_ring<Rank>{cell_range<Rank>(extents_), live_},
-                     [&](const dims<Rank>& cell, index_t count, index_t /*done*/) {
-                       const index_t offset = inner_product(cell, now_.strides);
-                       (std::copy_n(field<K>(now_.fields) + offset, count, field<K>(next_.fields) + offset),
-                        ...);
-                     });
+    const dims<Rank> first{kept};
+    now_.load(ends_.input, origin + first, extents - first, kept * now_.strides[0]);
+
+    // Both buffers need the cells that never change.
+    const cell_range<Rank> loaded(first, extents, extents_);
+    for_each_stretch(cell_ring<Rank>{loaded, loaded.clipped(live_)}, [&](const dims<Rank>& cell,
+                                                                         index_t count, index_t /*done*/) {
+      const index_t offset = inner_product(cell, now_.strides);
+      (std::copy_n(field<K>(now_.fields) + offset, count, field<K>(next_.fields) + offset), ...);
+    });
   }
 
-  /// Leaves the cells right that lie at least `lost` inside the tile.
+  /// Takes a round's steps. `store(tile, fill)` is given the cells that have then taken them all.
+  template <class Rule, class Store>
+  void take_steps(Rule rule, int steps, const Store& store) {
+    const dims<Rank> radius = vec_cast<index_t>(Rule::radius());
+    const dims<Rank> behind{kept_ > 0 ? 2 * radius[0] : 0};
+    dims<Rank> first{kept_};
+    dims<Rank> last = vec_cast<index_t>(extents_);
+    for (int done = 0; done < steps; ++done, ++rule.step) {
+      first = first + radius - behind;
+      last = last - radius;
+      step(rule, {first, last, extents_});
+      for (int axis = 0; axis < Rank; ++axis)
+        renew_images(axis, {first - behind, last, extents_}, radius[axis]);
+    }
+    store(host_tile<Rank>{origin_ + first, last - first},
+          [&](Out* values, const dims<Rank>& cell, index_t count) { read_row(values, first + cell, count); });
+    if (steps % 2 == 1) swap_buffers();  // each step must find its kept planes where it left them
+  }
+
+ private:
+  template <class T>
+  void slide(const cell_block<T, Rank>& block, index_t kept) const {
+    const index_t plane = block.strides[0];
+    [&]<int... F>(std::integer_sequence<int, F...>) {
+      (std::copy_n(field<F>(block.fields) + (extents_[0] - kept) * plane, kept * plane,
+                   field<F>(block.fields)),
+       ...);
+    }(field_indices<T>{});
+  }
+
+  void swap_buffers() { (std::swap(field<K>(now_.fields), field<K>(next_.fields)), ...); }
+
   template <class Rule>
-  void step(const Rule& rule, const dims<Rank>& lost) {
-    const cell_range<Rank> wanted(lost, vec_cast<index_t>(extents_) - lost, extents_);
+  void step(const Rule& rule, const cell_range<Rank>& wanted) {
     const auto [first, last] = wanted.clipped(live_);
     for_each_row(vec_cast<index_t>(last - first), [&](const dims<Rank>& row) {
       const index_t offset = inner_product(row + first, now_.strides);
       compute_row(rule, row + first, last.back() - first.back(), field<K>(next_.fields) + offset...);
     });
-    (std::swap(field<K>(now_.fields), field<K>(next_.fields)), ...);
-    for (int axis = 0; axis < Rank; ++axis) {
-      if (has_images(ends_.input.halo.edges[axis])) renew_images(axis, wanted, Rule::radius()[axis]);
-    }
+    swap_buffers();
   }
 
-  void read_row(Out* __restrict values, const dims<Rank>& cell, index_t count) const {
-    const index_t offset = inner_product(cell, now_.strides);
-    for (index_t i = 0; i < count; ++i) values[i] = from_fields<Out>(field<K>(now_.fields)[offset + i]...);
-  }
-
- private:
   /// Local copies, a stride that the compiler knows, and a function that is inlined let the loop become vector code.
   template <class Rule>
   __attribute__((flatten)) void compute_row(Rule rule, dims<Rank> cell, index_t count,
@@ -110,16 +112,20 @@ class cached_tile<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
     }
   }
 
-  void renew_images(int axis, const cell_range<Rank>& wanted, int radius) {
+  /// A window that covers an image also covers its source, so only such pairs within the `current` cells matter.
+  void renew_images(int axis, const cell_range<Rank>& current, index_t radius) {
     const auto& halo = ends_.input.halo;
-    for (int distance = 1; distance <= radius; ++distance) {
-      for (const index_t image : {index_t{-distance}, halo.shape[axis] - 1 + distance}) {
-        dims<Rank> first = vec_cast<index_t>(wanted.first);
-        dims<Rank> slab = vec_cast<index_t>(wanted.last - wanted.first);
+    if (!has_images(halo.edges[axis])) return;
+    const auto is_current = [&](index_t at) { return at >= current.first[axis] && at < current.last[axis]; };
+    for (index_t distance = 1; distance <= radius; ++distance) {
+      for (const index_t image : {-distance, halo.shape[axis] - 1 + distance}) {
+        dims<Rank> first = vec_cast<index_t>(current.first);
+        dims<Rank> slab = vec_cast<index_t>(current.last - current.first);
         first[axis] = image - origin_[axis];
         slab[axis] = 1;
-        if (first[axis] < wanted.first[axis] || first[axis] >= wanted.last[axis]) continue;
-        const index_t away = (fold(halo.edges[axis], image, halo.shape[axis]) - image) * now_.strides[axis];
+        const index_t source = fold(halo.edges[axis], image, halo.shape[axis]) - origin_[axis];
+        if (!is_current(first[axis]) || !is_current(source)) continue;
+        const index_t away = (source - first[axis]) * now_.strides[axis];
         for_each_row(slab, [&](const dims<Rank>& row) {
           const index_t offset = inner_product(first + row, now_.strides);
           (std::copy_n(field<K>(now_.fields) + offset + away, slab.back(), field<K>(now_.fields) + offset),
@@ -129,44 +135,64 @@ class cached_tile<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
     }
   }
 
+  void read_row(Out* __restrict values, const dims<Rank>& cell, index_t count) const {
+    const index_t offset = inner_product(cell, now_.strides);
+    for (index_t i = 0; i < count; ++i) values[i] = from_fields<Out>(field<K>(now_.fields)[offset + i]...);
+  }
+
   const Ends& ends_;
   dims<Rank> origin_{};
   cell_index<Rank> extents_{};
+  index_t kept_ = 0;
   cell_range<Rank> live_;
   cell_block<In, Rank> now_;
   cell_block<Out, Rank> next_;
 };
 
+template <temporal_block_node Steps>
+using host_layout_of = cached_steps<decltype(rule_of<Steps>::first_step), value_of<input_of<Steps>>>;
+
+/// Runs tiles of `outputs` through buffers of `planes`. Those are a whole tile's, or at least the layout's `least_planes`.
 template <class Destination, class Epilogue, temporal_block_node Steps>
-void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
-                const Steps& blocked) {
+void run_skewed_tiles(const Destination& destination, const Epilogue& epilogue, const Steps& blocked,
+                      const dims<Steps::rank>& outputs, index_t planes) {
   constexpr int rank = Steps::rank;
-  using in = value_of<input_of<Steps>>;
-  using layout = cached_steps<decltype(blocked.op.rule.first_step), in>;
+  using layout = host_layout_of<Steps>;
   const int steps = blocked.op.rule.steps;
   const saved_borders<rank> none;
   const host_stencil work(destination, epilogue, blocked, none);
   const auto [first, last] = blocked.op.halo.computed_outputs();
   const evolving_input<decltype(work.input()), rank> ends{work.input(), first, last};
-  const dims<rank> outputs = layout::outputs(blocked.shape, steps);
   const dims<rank> counts = cover(blocked.shape, outputs);
   const unraveller<index_t, rank> unravel(counts);
-  const index_t per_task = ceil_div<index_t>(product(counts), tuning::host_temporal_tasks);
 
-  parallel_for(ceil_div(product(counts), per_task), product(blocked.shape), [&](index_t task) {
-    cached_tile<value_of<Steps>, in, decltype(ends), rank> cells(ends, outputs + layout::margin(2 * steps));
-    for (index_t number = task * per_task; number < lesser((task + 1) * per_task, product(counts));
-         ++number) {
-      host_tile<rank> tile{unravel(number) * outputs, outputs};
-      for (int k = 0; k < rank; ++k) tile.extents[k] = lesser(outputs[k], blocked.shape[k] - tile.origin[k]);
-      cells.load(tile.origin - layout::margin(steps), tile.extents + layout::margin(2 * steps));
-      auto rule = blocked.op.rule.first_step.template in<host>();
-      for (int done = 1; done <= steps; ++done, ++rule.step) cells.step(rule, layout::margin(done));
-      work.store(tile, [&](value_of<Steps>* values, const dims<rank>& cell, index_t count) {
-        cells.read_row(values, cell + layout::margin(steps), count);
-      });
+  const auto make_buffers = [&] {
+    dims<rank> most = outputs + layout::margin(2 * steps);
+    most[0] = planes;
+    return sliding_buffers<value_of<Steps>, value_of<input_of<Steps>>, decltype(ends), rank>(ends, most);
+  };
+  parallel_for(product(counts), product(blocked.shape), make_buffers, [&](auto& buffers, index_t number) {
+    dims<rank> origin = unravel(number) * outputs;
+    dims<rank> extents = layout::margin(2 * steps);
+    for (int k = 0; k < rank; ++k) extents[k] += lesser(outputs[k], blocked.shape[k] - origin[k]);
+    origin = origin - layout::margin(steps);
+    const index_t end = origin[0] + extents[0];
+    for (index_t kept = 0; origin[0] + kept < end; origin[0] += extents[0] - kept) {
+      extents[0] = lesser(planes, end - origin[0]);
+      buffers.load(origin, extents, kept);
+      buffers.take_steps(blocked.op.rule.first_step.template in<host>(), steps,
+                         [&](const host_tile<rank>& tile, const auto& fill) { work.store(tile, fill); });
+      kept = layout::kept_planes(steps);
     }
   });
+}
+
+template <class Destination, class Epilogue, temporal_block_node Steps>
+void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
+                const Steps& blocked) {
+  using layout = host_layout_of<Steps>;
+  const auto outputs = layout::outputs(blocked.shape, blocked.op.rule.steps);
+  run_skewed_tiles(destination, epilogue, blocked, outputs, layout::planes(outputs, blocked.op.rule.steps));
 }
 
 }  // namespace plait::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/stencil/iterate/host.hpp>
+#include <plait/detail/stencil/iterate/host_layout.hpp>
 #include <plait/detail/stencil/iterate/layout.hpp>
 #include <plait/detail/stencil/iterate/node.hpp>
 #include <plait/detail/stencil/stage.hpp>
