@@ -52,11 +52,12 @@ class task_runner {
   std::exception_ptr failure_;
 };
 
-/// Calls `task(k)` for each k in [0, count). Work on fewer than `few_cells` is not worth waking threads for.
+inline bool is_worth_threads(index_t tasks, index_t cells) { return tasks > 1 && cells >= index_t{1} << 15; }
+
+/// Calls `task(k)` for each k in [0, count). Together they work on so many `cells`.
 template <class Task>
 void parallel_for(index_t count, index_t cells, const Task& task) {
-  constexpr index_t few_cells = index_t{1} << 15;
-  if (count > 1 && cells >= few_cells) return task_runner(task).run_all(count);
+  if (is_worth_threads(count, cells)) return task_runner(task).run_all(count);
   for (index_t k = 0; k < count; ++k) task(k);
 }
 
@@ -64,7 +65,7 @@ void parallel_for(index_t count, index_t cells, const Task& task) {
 /// once, and then `task(scratch, k)`.
 template <class MakeScratch, class Task>
 void parallel_for(index_t count, index_t cells, const MakeScratch& make_scratch, const Task& task) {
-  const index_t threads = std::min<index_t>(count, thread_count());
+  const index_t threads = std::min<index_t>(count, is_worth_threads(count, cells) ? thread_count() : 1);
   parallel_for(threads, cells, [&](index_t thread) {
     auto scratch = make_scratch();
     for (index_t k = count * thread / threads; k < count * (thread + 1) / threads; ++k) task(scratch, k);

@@ -103,9 +103,6 @@ inline constexpr int host_pipeline_row_cost = 128;
 inline constexpr int host_pipeline_cells = 32 * 1024;
 inline constexpr int host_pipeline_bytes = 512 * 1024;
 
-/// Each task takes memory for its planes once.
-inline constexpr int host_pipeline_tasks = 512;
-
 /// A pipeline's steps and their arguments, which together fit the 4 KiB that a launch takes at no extra cost.
 inline constexpr int pipeline_steps = 20;
 inline constexpr int pipeline_argument_bytes = 1792;

@@ -134,18 +134,15 @@ template <class Steps, int Rank>
 void run_pipeline(host /*space*/, Steps /*types*/, const pipeline_job<1, Rank>& job) {
   const auto& layout = job.layout;
   const index_t tiles = layout.tiles.blocks;
-  const index_t per_task = ceil_div<index_t>(tiles, tuning::host_pipeline_tasks);
-  parallel_for(ceil_div(tiles, per_task), tiles * layout.tiles.cells(), [&](index_t task) {
-    const auto memory = std::make_unique_for_overwrite<std::byte[]>(layout.bytes);
-    for (index_t number = task * per_task; number < lesser(tiles, (task + 1) * per_task); ++number) {
-      const thread_tile<Rank> tile(layout, memory.get(), number);
-      for (const bool loads : {true, false}) {
-        for (int n = 0; n < layout.count && (loads || !layout.is_saving); ++n) {
-          const auto& step = layout.steps[n];
-          if ((step.kind == step_kind::load) != loads) continue;
-          const auto run = [&](const auto& own) { run_step(tile, step, own); };
-          visit_step(Steps{}, step.code, job.arguments[n].data(), host_function<decltype(run)>{run});
-        }
+  const auto make_planes = [&] { return std::make_unique_for_overwrite<std::byte[]>(layout.bytes); };
+  parallel_for(tiles, tiles * layout.tiles.cells(), make_planes, [&](const auto& memory, index_t number) {
+    const thread_tile<Rank> tile(layout, memory.get(), number);
+    for (const bool loads : {true, false}) {
+      for (int n = 0; n < layout.count && (loads || !layout.is_saving); ++n) {
+        const auto& step = layout.steps[n];
+        if ((step.kind == step_kind::load) != loads) continue;
+        const auto run = [&](const auto& own) { run_step(tile, step, own); };
+        visit_step(Steps{}, step.code, job.arguments[n].data(), host_function<decltype(run)>{run});
       }
     }
   });
