@@ -23,10 +23,10 @@ struct host_tile {
   index_t number = 0;
 };
 
-/// Calls `body(index)` with the index, within a box of these extents, of the first cell of each row.
+/// Calls `body(index)` with the index, within a box of these extents, of the first cell of each row along `axis`.
 template <int Rank, class Body>
-inline void for_each_row(dims<Rank> extents, const Body& body) {
-  extents.back() = 1;
+inline void for_each_row(dims<Rank> extents, const Body& body, int axis = Rank - 1) {
+  extents[axis] = 1;
   dims<Rank> at{};
   for (index_t rows = product(extents); rows > 0; --rows, advance(at, extents)) body(at);
 }
@@ -74,11 +74,10 @@ struct cell_block {
             index_t offset = 0) {
     const Input input = shared_input;
     const auto along = [&]<int Axis>() {
-      dims<Rank> starts = extents;
-      starts[Axis] = 1;
-      dims<Rank> cell{};
-      for (index_t lines = product(starts); lines > 0; --lines, advance(cell, starts))
+      const auto load_from = [&](const dims<Rank>& cell) {
         load_line<Axis>(input, origin + cell, extents[Axis], offset + inner_product(cell, strides));
+      };
+      for_each_row(extents, load_from, Axis);
     };
     if constexpr (Rank > 1) {
       if (extents.back() < lesser<index_t>(width, extents[Rank - 2]))
