@@ -26,6 +26,28 @@ __device__ __forceinline__ void start_copy(void* shared, const void* global) {
   __pipeline_memcpy_async(shared, global, Bytes);
 }
 
+/// The same if `is_wanted`. With no branch, neighbouring copies share the work on their addresses.
+template <int Bytes>
+__device__ __forceinline__ void start_copy_if(bool is_wanted, void* shared, const void* global) {
+#if __CUDA_ARCH__ >= 800
+  const auto to = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  const auto from = __cvta_generic_to_global(global);
+  if constexpr (Bytes == 16) {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.cg.shared.global [%1], [%2], 16;}" ::"r"(
+                     int{is_wanted}),
+                 "r"(to), "l"(from)
+                 : "memory");
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %0, 0; @p cp.async.ca.shared.global [%1], [%2], %3;}" ::"r"(
+                     int{is_wanted}),
+                 "r"(to), "l"(from), "n"(Bytes)
+                 : "memory");
+  }
+#else
+  if (is_wanted) start_copy<Bytes>(shared, global);
+#endif
+}
+
 /// Makes one group of the copies that this thread has started since the last.
 __device__ __forceinline__ void commit_copies() { __pipeline_commit(); }
 

@@ -14,10 +14,20 @@ template <std::integral To, std::floating_point From>
 PLAIT_INLINE To truncate_saturating(From x) {
   constexpr To lowest = cuda::std::numeric_limits<To>::min();
   constexpr To highest = cuda::std::numeric_limits<To>::max();
-  if (hides_nan(x)) return 0;
-  if (x >= static_cast<From>(highest)) return highest;
-  if (x > static_cast<From>(lowest)) return static_cast<To>(x);
-  return x <= static_cast<From>(lowest) ? lowest : To{0};
+#ifdef __CUDA_ARCH__
+  // These instructions have that very rule. The ones for double and for 64 bits do not give 0 for NaN.
+  if constexpr (std::same_as<From, float> && sizeof(To) <= 4 && std::is_signed_v<To>) {
+    return static_cast<To>(greater_of<int>(lesser<int>(__float2int_rz(x), highest), lowest));
+  } else if constexpr (std::same_as<From, float> && sizeof(To) <= 4) {
+    return static_cast<To>(lesser<unsigned>(__float2uint_rz(x), highest));
+  } else
+#endif
+  {
+    if (hides_nan(x)) return 0;
+    if (x >= static_cast<From>(highest)) return highest;
+    if (x > static_cast<From>(lowest)) return static_cast<To>(x);
+    return x <= static_cast<From>(lowest) ? lowest : To{0};
+  }
 }
 
 template <class To, class From>

@@ -68,4 +68,10 @@ inline constexpr int field_bytes = sizeof(T);
 template <class... Ts>
 inline constexpr int field_bytes<cuda::std::tuple<Ts...>> = (sizeof(Ts) + ...);
 
+/// The 32-bit registers that one T takes.
+template <class T>
+inline constexpr int register_words = ceil_div<int>(sizeof(T), 4);
+template <class... Ts>
+inline constexpr int register_words<cuda::std::tuple<Ts...>> = (register_words<Ts> + ...);
+
 }  // namespace plait::detail

@@ -117,6 +117,8 @@ PLAIT_INLINE constexpr vec<Int, Rank> along_row(vec<Int, Rank> at, Cells cells) 
   return at;
 }
 
+PLAIT_INLINE constexpr bool has_bit(unsigned bits, int number) { return (bits >> number & 1U) != 0; }
+
 template <class Int>
 PLAIT_INLINE constexpr Int lesser(Int a, Int b) {
   return b < a ? b : a;

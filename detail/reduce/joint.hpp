@@ -6,6 +6,7 @@
 #include <plait/detail/plan/tiled.hpp>
 #include <plait/detail/reduce/accumulate.hpp>
 #include <plait/detail/reduce/node.hpp>
+#include <plait/detail/reduce/tile_sink.hpp>
 #include <plait/detail/reduce/tuning.hpp>
 
 #include <tuple>
@@ -144,7 +145,7 @@ bool share_pass(Planner& plan, std::vector<int>& waiting, type_list<Stages...> /
   bool is_done = false;
   // One input for all leaves room for several times as many loads in flight. A pipeline has no need of that.
   if constexpr ((std::same_as<input_of<Stages>, input_of<leader_type>> && ...) &&
-                tiled_stages<input_of<leader_type>> == 0) {
+                !reduces_tiles<leader_type>) {
     is_done = (same_values(input, nth<0>(nth<K>(members)->children)) && ...);
     if (is_done) reduce(make_map("repeat", repeat_fn<K...>{}, input.shape, input));
   }

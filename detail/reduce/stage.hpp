@@ -163,7 +163,7 @@ void schedule_lowered(planner<Executor>& plan, stage_numbers kernel, const Desti
     schedule_staged(plan.executor, destination, epilogue,
                     make_node<value_of<Reduce>>(reduce.op, reduce.shape, plain));
   };
-  if constexpr (tiled_stages<input_type> > 0) {
+  if constexpr (reduces_tiles<Reduce>) {
     tile_sink<Executor, Reduce> sink{plan.executor, reduce};
     feed_from_tiles(plan, kernel, input, sink, from);
     if (product(sink.states.shape) == 0) return;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <plait/detail/expr/merge_axes.hpp>
+#include <plait/detail/plan/tiled.hpp>
 #include <plait/detail/reduce/tuning.hpp>
 #include <plait/detail/reduce/worker.hpp>
 
@@ -10,7 +11,7 @@ namespace plait::detail {
 
 template <class Space, class Reducer, int Rank, bool IsWhole>
 struct tile_reducer {
-  static_assert(Rank <= 2);
+  static_assert(IsWhole || Rank == 2);
   using state = typename Reducer::state;
   using cell = vec<int, Rank>;
   static constexpr int batch = gpu_space<Space> ? tuning::reduce_batch : 1;
@@ -26,22 +27,22 @@ struct tile_reducer {
     const auto& tile = source.tile;
     constexpr int width =
         gpu_space<Space> ? std::remove_cvref_t<decltype(tile)>::width : host_lanes<lane_state<Reducer>>;
+    const int rows = product(part_of<0, Rank - 1>(source.extents));
     if constexpr (IsWhole && gpu_space<Space>) {
-      state all = along_rows<width>(source, 0, Rank > 1 ? source.extents[0] : 1, tile.member(), tile.size());
+      state all = along_rows<width>(source, 0, rows, tile.member(), tile.size());
       all = merge_block(Space{}, reducer, all, tile.size());
       if (tile.member() == 0) states[tile.number] = all;
     } else if constexpr (IsWhole) {
       state all = reducer.start();
-      for (int row = 0; row < (Rank > 1 ? source.extents[0] : 1); ++row)
-        all = reducer.merge(all, along_rows<width>(source, row, 1, 0, 1));
+      for (int row = 0; row < rows; ++row) all = reducer.merge(all, along_rows<width>(source, row, 1, 0, 1));
       states[tile.number] = all;
     } else if (axis == 1) {
       // A warp takes several rows at a time, so that its threads have a few packets each before they merge.
       constexpr int team = gpu_space<Space> ? 8 : 1;
       const index_t chunk = tile.number % chunks;
-      for (int first = 0; first < source.extents[0]; first += tile.size() / team) {
+      for (int first = 0; first < rows; first += tile.size() / team) {
         const int row = first + tile.member() / team;
-        const bool exists = row < source.extents[0];
+        const bool exists = row < rows;
         state all = along_rows<width>(source, row, exists ? 1 : 0, tile.member() % team, team);
         if constexpr (gpu_space<Space>) all = merge_block(Space{}, reducer, all, team);
         if (exists && tile.member() % team == 0) states[(source.origin[0] + row) * chunks + chunk] = all;
@@ -56,17 +57,40 @@ struct tile_reducer {
     }
   }
 
+  /// `total`, and the first `count` of the cells from `at` down. A thread of a streamed tile has such a column in each plane.
+  template <class T, int Rows>
+  [[nodiscard]] PLAIT_INLINE state with_column(const state& total, const vec<packet<T, 1>, Rows>& cells,
+                                               int count, const dims<Rank>& at) const {
+    const auto run = reduce_run<1>(reducer, [&](auto& states) {
+      PLAIT_UNROLL
+      for (int k = 0; k < Rows; ++k) {
+        if (k < count)
+          add_cells(reducer, states, cells[k], inner_product(at, position_strides) + k * position_strides[1],
+                    0);
+      }
+    });
+    return reducer.merge(total, run[0]);
+  }
+
+  /// Leaves one state for the warp of the `thread` with this number in the grid. The whole warp must call this.
+  PLAIT_INLINE void end_warp(const state& total, index_t thread) const {
+    const state all = merge_block(Space{}, reducer, total, tuning::warp_size);
+    if (thread % tuning::warp_size == 0) states[thread / tuning::warp_size] = all;
+  }
+
  private:
-  /// A member's share of some rows.
+  /// A member's share of some rows of one plane.
   template <int Width, class Source>
   PLAIT_INLINE state along_rows(const Source& source, int first_row, int rows, int member, int team) const {
+    const int plane = Rank > 2 ? first_row / source.extents[Rank / 2] : 0;
+    if constexpr (Rank > 2) first_row -= plane * source.extents[1];
     const auto part = [&]<int Lanes>(std::integral_constant<int, Lanes>, int first, int count) {
       return gather<Lanes, 1>(source, member, rows * count, team, [=](int number) {
-        cell at{};
+        cell at{plane};
         const int row = Rank > 1 && IsWhole && gpu_space<Space>
                             ? static_cast<int>(static_cast<unsigned>(number) / count)
                             : 0;
-        at[0] = first_row + row;
+        at[greater_of(Rank - 2, 0)] = first_row + row;
         at.back() = first + (number - row * count) * Lanes;
         return at;
       })[0];
@@ -97,6 +121,11 @@ struct tile_reducer {
         });
   }
 };
+
+/// Of three axes, tiles reduce all or none.
+template <class Reduce>
+concept reduces_tiles = tiled_stages<input_of<Reduce>> > 0 &&
+                        (input_of<Reduce>::rank <= 2 || input_of<Reduce>::rank == Reduce::op_type::reduced);
 
 template <class Executor, class Reduce>
 struct tile_sink {

@@ -18,6 +18,12 @@ PLAIT_INLINE constexpr vec<T, Rank> rotated(const vec<T, Rank>& values, int by =
   return result;
 }
 
+template <class T, int Rank>
+halo_rules<T, Rank> rotated(const halo_rules<T, Rank>& halo) {
+  return {rotated(halo.shape), rotated(halo.before), rotated(halo.after), rotated(halo.edges),
+          rotated(halo.fill)};
+}
+
 template <class Node>
 auto channels_first(const Node& source) {
   return remap(source, permute_map(source.shape, rotated(axes_in_order<Node::rank>())));
@@ -58,14 +64,13 @@ consteval bool may_have_channels() {
 /// that a box reaches along, unless that would change which constant stands at a corner.
 template <class Space, class Stencil>
 bool has_channels(const Stencil& stencil) {
-  constexpr index_t most_channels = 7;  // from two packets on, a row is better left as it is
   const auto& halo = stencil.op.halo;
   const index_t channels = stencil.shape.back();
   bool may_move = halo.before.back() + halo.after.back() == 0;
   if constexpr (!gpu_space<Space> && box_node<Stencil>)
     may_move |=
         std::ranges::all_of(halo.fill, [&](const auto& fill) { return same_fill(fill, halo.fill[0]); });
-  return Stencil::rank > 1 && may_move && channels <= most_channels &&
+  return Stencil::rank > 1 && may_move && channels <= tuning::most_channels &&
          (Stencil::rank == 2 || channels < stencil.shape[greater_of(Stencil::rank - 2, 0)]);
 }
 
@@ -75,13 +80,10 @@ void emit_stencil(Executor& executor, const Destination& destination, const Epil
                   const Stencil& stencil) {
   if constexpr (may_have_channels<Stencil>()) {
     if (has_channels<typename Executor::space>(stencil)) {
-      const auto& halo = stencil.op.halo;
-      const decltype(stencil.op.halo) planar{rotated(halo.shape), rotated(halo.before), rotated(halo.after),
-                                             rotated(halo.edges), rotated(halo.fill)};
       const std::conditional_t<window_node<Stencil>, rotated_rule<rule_of<Stencil>>, rule_of<Stencil>>
           planar_rule{stencil.op.rule};
       const auto rebuilt = [&](const auto&... operands) {
-        return make_stencil<value_of<Stencil>>(stencil.op.name, planar_rule, planar,
+        return make_stencil<value_of<Stencil>>(stencil.op.name, planar_rule, rotated(stencil.op.halo),
                                                channels_first(operands)...);
       };
       return emit_in_tiles(executor, channels_first(destination), channels_first(epilogue),

@@ -51,7 +51,7 @@ void emit_in_tiles(Executor& executor, const Destination& destination, const Epi
       }
     }();
     // A single tile reads all its cells before it writes any, unless it is streamed.
-    const bool has_borders = tiles > 1 || (gpu_space<typename Executor::space> && streamed_node<Stencil>);
+    const bool has_borders = tiles > 1 || (gpu_space<typename Executor::space> && streams_planes<Stencil>);
     bool is_safe = !has_borders || has_thin_border(tile, halo.before, halo.after);
     if constexpr (requires { loads_tile_once(typename Executor::space{}, stencil); })
       is_safe = is_safe && loads_tile_once(typename Executor::space{}, stencil);

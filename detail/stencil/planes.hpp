@@ -25,6 +25,14 @@ PLAIT_INLINE pointers_to<T> carve(std::byte* memory, int cells) {
   return carve<T>(memory, cells, field_indices<T>{});
 }
 
+template <class Pointers>
+PLAIT_INLINE Pointers advanced(Pointers fields, int cells) {
+  [&]<int... K>(std::integer_sequence<int, K...>) {
+    ((field<K>(fields) += cells), ...);
+  }(field_indices<Pointers>{});
+  return fields;
+}
+
 template <class Pointers, class T, int Width, int... K>
 PLAIT_INLINE void store_fields(const Pointers& fields, int offset, const packet<T, Width>& values,
                                std::integer_sequence<int, K...> /*fields*/) {

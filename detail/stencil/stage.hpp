@@ -42,10 +42,19 @@ bool tiles_pay(const Stencil& stencil, bool is_in_place) {
   };
   if constexpr (streamed_node<Stencil>) {
     using layout = streaming_layout_of<Stencil>;
-    return layout::bytes <= ring_capacity<Executor>() &&
+    if (layout::has_array_windows && (is_in_place || std::ranges::any_of(halo.edges, folds))) return false;
+    return layout::bytes() <= ring_capacity<Executor>() &&
            (is_awkward || is_in_place || layout::rows >= layout::rings * tuning::rows_for_ring) &&
-           wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste, layout::column(1));
+           wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste,
+                          {1, layout::tile_height, layout::tile_width});
   } else {
+    // Rows that are not aligned reach a tile a cell at a time, for every field, though a function may read little of most.
+    if constexpr (is_zip_of_leaves<input_of<Stencil>>) {
+      const index_t pitch = field_node<0>(nth<0>(stencil.children)).strides[Stencil::rank - 2];
+      if (!is_awkward && !is_in_place &&
+          pitch * widest_field<value_of<input_of<Stencil>>> % packet_bytes != 0)
+        return false;
+    }
     return wastes_at_most((is_awkward || is_in_place ? 2 : 1) * tuning::tile_waste[Stencil::rank > 2],
                           vec_cast<index_t>(tiles_for<Destination>(stencil).outputs));
   }

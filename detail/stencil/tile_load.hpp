@@ -12,7 +12,7 @@
 #pragma once
 
 #include <plait/detail/backend/launch.hpp>
-#include <plait/detail/expr/map.hpp>
+#include <plait/detail/expr/rebased.hpp>
 #include <plait/detail/stencil/borders.hpp>
 
 namespace plait::detail {
@@ -54,29 +54,6 @@ __device__ __forceinline__ void for_each_inside(const packet_grid<Width, Rank>& 
   }
 }
 
-/// Any expression. All the reads of a batch are issued before its first store waits for one.
-template <int Threads, class Reader, int Width, int Rank, class Pointers>
-__device__ __forceinline__ void load_inside(const Reader& reader, const dims<Rank>& origin,
-                                            const packet_grid<Width, Rank>& grid,
-                                            const cell_range<Rank>& inside, const Pointers& tile) {
-  constexpr int batch = tuning::tile_loads;
-  PLAIT_NO_UNROLL
-  for (int first = static_cast<int>(threadIdx.x); first < grid.count; first += batch * Threads) {
-    vec<decltype(read<Width>(reader, origin)), batch> loaded;
-    vec<bool, batch> wanted;
-    PLAIT_UNROLL
-    for (int k = 0; k < batch; ++k) {
-      const cell_index<Rank> cell = grid[first + k * Threads];
-      wanted[k] = inside.holds(cell);
-      if (wanted[k]) loaded[k] = read<Width>(reader, origin + cell);
-    }
-    PLAIT_UNROLL
-    for (int k = 0; k < batch; ++k) {
-      if (wanted[k]) store_fields(tile, (first + k * Threads) * Width, loaded[k], field_indices<Pointers>{});
-    }
-  }
-}
-
 /// Whether each packet of a plain array, from offset `corner` on, can be copied whole.
 template <int Width, class T, int Rank, class Target>
 __device__ __forceinline__ bool copies_whole(const leaf_reader<T, Rank, Target>& reader, index_t corner) {
@@ -104,31 +81,109 @@ __device__ __forceinline__ bool start_plain_tile(const Reader& /*reader*/, const
   return false;
 }
 
+/// The packets of a plain array from `origin` on, if `are_whole`.
+template <class T, int Width, int Rank>
+struct plain_packets {
+  const std::byte* first;
+  cell_index<Rank> pitches = splat<Rank>(int{sizeof(T)});
+  bool are_whole;
+
+  template <class Target>
+  __device__ __forceinline__ plain_packets(const leaf_reader<T, Rank, Target>& reader,
+                                           const dims<Rank>& origin)
+      : first(reinterpret_cast<const std::byte*>(reader.address(origin))),
+        are_whole(copies_whole<Width>(reader, inner_product(origin, reader.strides))) {
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank - 1; ++k) {
+      pitches[k] = static_cast<int>(reader.strides[k] * int{sizeof(T)});
+      are_whole &= pitches[k] == reader.strides[k] * int{sizeof(T)};
+    }
+  }
+
+  PLAIT_INLINE const T* operator[](const cell_index<Rank>& cell) const {
+    return reinterpret_cast<const T*>(first +
+                                      inner_product(vec_cast<index_t>(cell), vec_cast<index_t>(pitches)));
+  }
+};
+
 template <int Threads, class T, class Target, int Width, int Rank>
-  requires(sizeof(T) >= 4)
+  requires(sizeof(T) * Width >= 4)
 __device__ __forceinline__ bool start_plain_tile(const leaf_reader<T, Rank, Target>& reader,
                                                  const dims<Rank>& origin,
                                                  const packet_grid<Width, Rank>& grid, T* const& tile) {
-  constexpr int size = sizeof(T);
-  const index_t corner = inner_product(origin, reader.strides);
-  bool plain = copies_whole<Width>(reader, corner);
-  cell_index<Rank> pitches = splat<Rank>(size);
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank - 1; ++k) {
-    pitches[k] = static_cast<int>(reader.strides[k] * size);
-    plain &= pitches[k] == reader.strides[k] * size;
-  }
-  if (!plain) return false;
-  const auto* const first = reinterpret_cast<const std::byte*>(reader.data + corner);
+  const plain_packets<T, Width, Rank> packets(reader, origin);
+  if (!packets.are_whole) return false;
   PLAIT_UNROLL_TWICE
-  for (int number = static_cast<int>(threadIdx.x); number < grid.count; number += Threads) {
-    const index_t offset = inner_product(vec_cast<index_t>(grid[number]), vec_cast<index_t>(pitches));
-    start_packet<Width>(tile + number * Width, reinterpret_cast<const T*>(first + offset));
+  for (int number = static_cast<int>(threadIdx.x); number < grid.count; number += Threads)
+    start_packet<Width>(tile + number * Width, packets[grid[number]]);
+  return true;
+}
+
+/// A function of narrow elements, such as the cast of an image, in a tile of one plane. They stay packed until all of a batch
+/// are in flight. A thread that has too few repeats its first, since the compiler would move the loads behind any branch.
+template <int Threads, class F, class Indices, class T, class Target, int Width, int Rank, class Pointers>
+  requires(sizeof(T) < 4)
+__device__ __forceinline__ bool start_plain_tile(
+    const map_reader<F, Indices, leaf_reader<T, Rank, Target>>& reader, const dims<Rank>& origin,
+    const packet_grid<Width, Rank>& grid, const Pointers& tile) {
+  using bits = bits_of<T, Width>;
+  constexpr int batch = tuning::narrow_tile_loads;
+  constexpr int down = greater_of(Rank - 2, 0);
+  const plain_packets<T, Width, Rank> packets(nth<0>(reader.operands), origin);
+  if (!packets.are_whole || product(part_of<0, down>(grid.extents)) > 1) return false;
+  const auto& row = grid.unravel.inner.back();
+  const int skip = packets.pitches[down] - grid.extents.back() * int{sizeof(T)};
+  PLAIT_NO_UNROLL
+  for (int first = static_cast<int>(threadIdx.x); first < grid.count; first += batch * Threads) {
+    const auto number = [&](int k) { return first + k * Threads < grid.count ? first + k * Threads : first; };
+    vec<bits, batch> loaded;
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      const index_t gaps = Rank > 1 ? index_t{row.quotient(number(k))} * skip : 0;
+      loaded[k] = reinterpret_cast<const bits*>(packets.first + gaps)[number(k)];
+    }
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k)
+      store_fields(tile, number(k) * Width,
+                   reader.template apply<Width>(copy_bits<packet<T, Width>>(loaded[k])),
+                   field_indices<Pointers>{});
   }
   return true;
 }
 
-/// A plain array.
+/// Any expression. All the reads of a batch are issued before its first store waits for one. None is in a branch, at
+/// whose end narrow elements would be unpacked.
+template <int Threads, class Reader, int Width, int Rank, class Pointers>
+__device__ __forceinline__ void load_inside(const Reader& reader, const dims<Rank>& origin,
+                                            const packet_grid<Width, Rank>& grid,
+                                            const cell_range<Rank>& inside, const Pointers& tile) {
+  if (!inside.holds(inside.first)) return;
+  if (inside.holds({}, grid.extents) && start_plain_tile<Threads>(reader, origin, grid, tile)) return;
+  const auto source = rebased(reader, origin);
+  using raw = decltype(start_read<Width>(source, origin));
+  constexpr int batch = tuning::tile_loads;
+  PLAIT_NO_UNROLL
+  for (int first = static_cast<int>(threadIdx.x); first < grid.count; first += batch * Threads) {
+    vec<raw, batch> loaded;
+    vec<bool, batch> wanted;
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      cell_index<Rank> cell = grid[first + k * Threads];
+      wanted[k] = inside.holds(cell);
+      PLAIT_UNROLL
+      for (int axis = 0; axis < Rank; ++axis) cell[axis] = wanted[k] ? cell[axis] : inside.first[axis];
+      loaded[k] = start_read<Width>(source, vec_cast<index_t>(cell));
+    }
+    PLAIT_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      if (wanted[k])
+        store_fields(tile, (first + k * Threads) * Width, finish_read<Width>(source, loaded[k]),
+                     field_indices<Pointers>{});
+    }
+  }
+}
+
+/// A plain array of wide elements, which are copied one by one where a packet cannot be.
 template <int Threads, class T, class Target, int Width, int Rank>
   requires(sizeof(T) >= 4)
 __device__ __forceinline__ void load_inside(const leaf_reader<T, Rank, Target>& reader,
@@ -178,9 +233,9 @@ __device__ __forceinline__ void move_ring(const cell_ring<Rank>& ring, const Loa
 }
 
 /// Puts aside the cells around a tile whose cell 0 is the input's at `origin`.
-template <int Threads = tuning::tile_threads, class Reader, class T, int Rank>
-__device__ __forceinline__ void save_border(const extended_reader<Reader, T, Rank>& input,
-                                            const dims<Rank>& origin, const tile_border<T, Rank>& border) {
+template <int Threads = tuning::tile_threads, class Input, class T, int Rank>
+__device__ __forceinline__ void save_border(const Input& input, const dims<Rank>& origin,
+                                            const tile_border<T, Rank>& border) {
   const auto store = [&](int number, const packet<T, 1>& value) {
     store_fields(border.saved, number, value, field_indices<T>{});
   };
@@ -196,11 +251,11 @@ __device__ __forceinline__ void save_border(const extended_reader<Reader, T, Ran
 
 /// Begins to fill `tile` with the input's cells from `origin` on. They are there after finish_copies and a barrier. If the
 /// cells that are `wanted` are known to be in the array, no others are loaded.
-template <int Threads = tuning::tile_threads, int Width, int Rank, class Reader, class T, class Pointers>
-__device__ __forceinline__ void start_tile(const extended_reader<Reader, T, Rank>& input,
-                                           const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
-                                           const Pointers& tile, bool are_inside = false,
-                                           const cell_range<Rank>& wanted = {}) {
+template <int Threads = tuning::tile_threads, int Width, int Rank, class Input, class Pointers>
+__device__ __forceinline__ void start_tile(const Input& input, const dims<Rank>& origin,
+                                           const packet_grid<Width, Rank>& grid, const Pointers& tile,
+                                           bool are_inside = false, const cell_range<Rank>& wanted = {}) {
+  using T = decltype(input.cell(origin));
   cell_ring<Rank> rest{wanted, wanted};
   if (!are_inside)
     rest = {cell_range(grid.extents), {dims<Rank>{} - origin, input.halo.shape - origin, grid.extents}};

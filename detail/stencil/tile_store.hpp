@@ -3,6 +3,7 @@
 
 #include <plait/detail/backend/launch.hpp>
 #include <plait/detail/expr/placeholder.hpp>
+#include <plait/detail/expr/rebased.hpp>
 #include <plait/detail/stencil/borders.hpp>
 
 namespace plait::detail {
@@ -68,11 +69,12 @@ PLAIT_INLINE void store_item(const Writer& destination, const dims<Rank>& origin
     for (int row = 0; row < Rows; ++row) results[row] = values(whole, row, 0);
     return write_rows(destination, origin + cell, results);
   }
+  const auto item = rebased(destination, origin + cell);
   PLAIT_UNROLL
   for (int k = 0; k < Rows * Width; ++k) {
-    const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
-    if (stored.holds(one))
-      write(destination, origin + one, values(std::integral_constant<int, 1>{}, k / Width, k % Width));
+    const dims<Rank> step = along_row(down_rows(dims<Rank>{}, k / Width), k % Width);
+    if (stored.holds(cell + step))
+      write(item, step, values(std::integral_constant<int, 1>{}, k / Width, k % Width));
   }
 }
 
@@ -135,6 +137,11 @@ struct stencil_ends {
   }
 };
 
+template <class Space, class Stencil>
+auto extended_input(Space /*space*/, const Stencil& stencil) {
+  return make_extended_reader<Space>(nth<0>(stencil.children), stencil.op.halo);
+}
+
 template <class Space, class Destination, class Epilogue, class Stencil>
 auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
                        const saved_borders<Stencil::rank>& borders = {}) {
@@ -143,7 +150,7 @@ auto make_stencil_ends(const Destination& destination, const Epilogue& epilogue,
   const auto [first, last] = halo.computed_outputs();
   auto writer = make_reader<target<Space>>(destination);
   auto around = make_root_reader<target<Space>>(epilogue);
-  auto input = make_extended_reader<Space>(nth<0>(stencil.children), halo);
+  auto input = extended_input(Space{}, stencil);
   return stencil_ends<decltype(writer), decltype(around), decltype(input), rank>{
       writer, around, input, stencil.shape, halo.shift(), first, last, last - first != stencil.shape,
       borders};

@@ -178,12 +178,13 @@ struct tiling {
   /// Tiles with this halo, whose front is whole packets wide. Each holds no more than `max_cells` in shared
   /// memory if that can be.
   static tiling choose(const dims<Rank>& shape, const dims<Rank>& front, dims<Rank> back,
-                       const cell_index<Rank>& item_shape, index_t max_cells) {
+                       const cell_index<Rank>& item_shape, index_t max_cells,
+                       index_t packets = tuning::tile_packets[lesser(Rank, 3) - 1],
+                       index_t row = tuning::tile_row) {
     back.back() = round_up(front.back() + back.back(), index_t{sector}) - front.back();
     auto least = vec_cast<index_t>(item_shape);
     least.back() = round_up<index_t>(least.back(), Width);
-    const tile_budget budget{tuning::tile_packets[lesser(Rank, 3) - 1] * Width, tuning::tile_row * Width,
-                             max_cells};
+    const tile_budget budget{packets * Width, row * Width, max_cells};
     return {shape, grow_tile(least, shape, front + back, budget), front, back, item_shape};
   }
 

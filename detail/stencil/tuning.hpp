@@ -15,8 +15,10 @@ inline constexpr int tile_packets[] = {1024, 1024, 2048};
 /// Packets in a tile's row: one for each lane of a warp.
 inline constexpr int tile_row = 32;
 
-/// Loads that a thread starts before it waits for the first. More would cost registers and gain nothing.
+/// Loads that a thread starts before it waits for the first. More would cost registers and gain nothing. Narrow packets take
+/// fewer registers, and this many fill a tile.
 inline constexpr int tile_loads = 5;
+inline constexpr int narrow_tile_loads = 10;
 
 /// Shared memory for a tile. Four blocks of this size fit on a multiprocessor.
 inline constexpr int tile_bytes = 56 * 1024;
@@ -37,33 +39,63 @@ struct plane_tile {
 };
 inline constexpr plane_tile plane_tiles[] = {{128, 16, 8, 3}, {64, 32, 8, 2}, {64, 32, 8, 1},
                                              {32, 32, 4, 2},  {32, 32, 4, 1}, {32, 16, 2, 1}};
-inline constexpr plane_tile temporal_plane_tiles[] = {{64, 64, 8, 1}, {64, 32, 8, 1}};
+
+/// The tile of a streamed correlation or box sum, by the size of a cell. Within a plane its radius is at most so large,
+/// and its tiles cover at most so many cells for each output.
+constexpr plane_tile sum_tile(int bytes) {
+  return bytes <= 4   ? plane_tile{64, 32, 8, 2}
+         : bytes <= 8 ? plane_tile{32, 32, 4, 2}
+                      : plane_tile{32, 16, 2, 2};
+}
+inline constexpr int sum_radius = 4;
+inline constexpr double sum_waste = 5;
 
 /// The shared memory for a block's rings: what every GPU has, what leaves room for so many blocks, and all there is.
-inline constexpr int ring_blocks = 2;
 inline constexpr int least_ring_bytes = 64 * 1024;
 inline constexpr int ring_bytes = 113 * 1024;
-inline constexpr int temporal_ring_bytes = 227 * 1024;
+inline constexpr int most_shared_bytes = 227 * 1024;
+
+/// The blocks that a multiprocessor's registers should hold. A third leaves each thread too few for several fields.
+constexpr int ring_blocks(int bytes, int fields) { return fields == 1 && bytes <= 75 * 1024 ? 3 : 2; }
+inline constexpr int sum_blocks = 3;
+inline constexpr int column_border_blocks = 4;
 
 /// The largest radius that rings are tried for, and the rows that a thread must compute for each ring that it helps to
 /// fill.
 inline constexpr int streamed_radius = 16;
 inline constexpr int rows_for_ring = 4;
 
-/// The most planes in a column. Short columns keep neighbouring blocks in step, so that they
-/// find each other's cells in the cache. Borders, and the start of several steps, cost less in longer ones.
-constexpr std::int64_t column_planes(std::int64_t radius) { return radius <= 2 ? 16 : 8 * radius; }
+/// From this radius on, only the first of three or more fields has a ring.
+inline constexpr int lone_ring_radius = 3;
+
+/// The most planes in a column. Short columns keep neighbouring blocks in step, so that they find each other's cells in the
+/// cache, and the more blocks there are, the more that matters. A sum's arithmetic, and borders, cost less in longer ones.
+constexpr int column_planes(int radius, int blocks) { return radius > 2 ? 8 * radius : blocks > 2 ? 8 : 16; }
+constexpr int sum_column_planes(int radius) { return column_planes(radius, 2); }
 inline constexpr int in_place_column_planes = 64;
-inline constexpr int temporal_column_planes = 1 << 16;
 
 /// The columns that run side by side.
 inline constexpr int columns_at_once = 264;
 
-/// The steps that streamed planes take at a time, in a grid of at least so many cells, and of at most so many computed
-/// cells for each.
-inline constexpr int streamed_steps = 3;
-inline constexpr int streamed_steps_cells = 6 << 20;
-inline constexpr double streamed_steps_waste = 1.5;
+/// A tile whose time levels a block keeps as it streams: the steps, the outputs in a row, the groups of threads one under
+/// the other, and the rows of each. The first that fits is used.
+struct level_tile {
+  int steps = 0;
+  int width = 0;
+  int groups = 0;
+  int rows = 0;
+};
+inline constexpr level_tile level_tiles[] = {{4, 32, 6, 8}, {3, 32, 6, 5}, {3, 32, 6, 4}, {3, 32, 6, 3}};
+
+/// Two such blocks share a multiprocessor, so that one computes while the other is at a barrier. A thread then has 128
+/// registers, of which it may spend so many on those levels.
+inline constexpr int level_blocks = 2;
+inline constexpr int level_words = 90;
+
+/// They pay in a grid of at least so many cells, and of at most so many computed cells for each.
+inline constexpr int level_grid_cells = 2 << 20;
+inline constexpr double level_waste = 2.5;
+inline constexpr int level_column_planes = 1 << 16;
 
 /// Tiles of two and three axes, and streamed ones, pay while they and the array's halo cover at most so many cells for
 /// each output. Each row counts as so many cells longer.
@@ -72,14 +104,20 @@ inline constexpr double streamed_waste = 3;
 inline constexpr int tile_row_cost = 16;
 
 /// The kernel without tiles: its block, the blocks that a multiprocessor's registers should hold, and the largest
-/// radius at which it applies the boundary rules itself.
+/// radius at which it applies the boundary rules itself. With no shell and fewer than three axes, nvcc chooses better.
 inline constexpr int direct_threads = 256;
 inline constexpr int direct_blocks = 4;
 inline constexpr int direct_radius = 16;
 
+/// The 32-bit registers that a copy of its windows may take.
+inline constexpr int direct_patch_words = 54;
+
 /// The cells that one of its threads computes. Few fields with small windows have few loads, and take more cells to
 /// keep memory busy.
-constexpr int direct_cells(int radius, int fields) { return fields > 4 ? 1 : radius > 2 ? 2 : 4; }
+inline constexpr int few_fields = 4;
+constexpr int direct_cells(int radius, int fields, int bytes) {
+  return fields > few_fields ? 1 : (radius > 2 ? 2 : 4) / (bytes > 4 ? 2 : 1);
+}
 
 /// A stencil runs in place if a tile's border is at most this part of it. A thread has so many of its cells in flight.
 inline constexpr double thickest_border = 0.5;
@@ -98,13 +136,40 @@ struct memory_share {
 };
 inline constexpr memory_share pipeline_shares[] = {{44 * 1024 + 512, 1}, {56 * 1024, 0.85}, {64 * 1024, 0.7}};
 
+/// A pipeline that is streamed: a plane of its tile, the widest margin in that, the planes that are on their way, the most in
+/// a column, and the blocks that a multiprocessor's registers should hold.
+inline constexpr plane_tile pipeline_plane{72, 32};
+inline constexpr int pipeline_margin = 4;
+inline constexpr int pipeline_ahead = 1;
+inline constexpr int pipeline_column_planes = 64;
+inline constexpr int streamed_pipeline_blocks = 3;
+
+/// What decides whether that pays, in microseconds. In each plane a block takes so long for a sink, a load, an elementwise
+/// step, a stencil, and each of its taps. That is with two on a multiprocessor, and changes only by so much for each more.
+inline constexpr double pipeline_sink_time = 1.1;
+inline constexpr double pipeline_load_time = 0.5;
+inline constexpr double pipeline_combine_time = 0.5;
+inline constexpr double pipeline_stencil_time = 0.7;
+inline constexpr double pipeline_tap_time = 0.02;
+inline constexpr double pipeline_crowding = 0.2;
+inline constexpr int pipeline_processors = 132;
+inline constexpr int processor_shared_bytes = 228 * 1024;
+
+/// By itself a stage takes so long for each byte, and for its launch. The tests raise that to have small grids streamed.
+inline constexpr double stage_byte_time = 1.1 / 3e6;
+inline double stage_launch_time = 4;
+
 /// On the host the planes stay in the second-level cache, and starting a row takes as long as so many cells.
 inline constexpr int host_pipeline_row_cost = 128;
 inline constexpr int host_pipeline_cells = 32 * 1024;
 inline constexpr int host_pipeline_bytes = 512 * 1024;
 
+/// In three dimensions the cells beyond its edges take too long to make if a side is shorter than this.
+inline constexpr int host_pipeline_side = 16;
+
 /// A pipeline's steps and their arguments, which together fit the 4 KiB that a launch takes at no extra cost.
-inline constexpr int pipeline_steps = 20;
+template <int Rank>
+inline constexpr int pipeline_steps = Rank < 3 ? 20 : 10;
 inline constexpr int pipeline_argument_bytes = 1792;
 
 /// A sum of more taps is bound by arithmetic, and its own kernel has less to do on margins. A user's function seldom
@@ -124,8 +189,28 @@ inline constexpr int pipeline_row_cost = 16;
 /// The cells that box_sum keeps in shared memory. Its partial sums take up to 60% more.
 inline constexpr int box_bytes = 32 * 1024;
 
+/// From this radius along a leading axis on, a tile is larger and its rows are shorter, which leaves less halo. With its
+/// partial sums, of which wide cells have more, it still fits 64 KiB.
+inline constexpr int tall_box_radius = 8;
+constexpr int tall_box_cells(int bytes) { return (bytes <= 4 ? 48 : 40) * 1024 / bytes; }
+inline constexpr int tall_box_packets = 2048;
+inline constexpr int tall_box_row = 8;
+
+/// The bytes of sums that a thread makes at a time along such an axis, if the window is as long.
+inline constexpr int box_run_bytes = 128;
+
 /// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
 inline constexpr int correlate_bytes = 32 * 1024;
+
+/// From two packets on, a row is better left as it is than taken for channels.
+inline constexpr int most_channels = 7;
+
+/// The widest window whose taps are taken a column at a time, between interleaved channels.
+inline constexpr int interleaved_taps = 5;
+
+/// Narrow elements take little time to load, so their tiles are larger, which spreads the work of starting one.
+inline constexpr int narrow_correlate_bytes = 38 * 1024;
+inline constexpr int narrow_correlate_packets = 2048;
 
 /// Blocks of correlate that a multiprocessor should hold, which limits a thread to 72 registers.
 inline constexpr int correlate_blocks = 7;
@@ -144,7 +229,7 @@ inline constexpr double temporal_step_cost[] = {0.05, 0.07, 0.15};
 inline constexpr int temporal_most_steps = 128;
 
 /// Temporal blocking on the host, by rank. With three axes, margins are thick even in planes that spill into the third-level
-/// cache. Two threads lose more time on them than they wait for memory. The eight threads are an estimate of where that turns.
+/// cache. Two threads lose more time on them than they wait for memory. Sixteen gain, and eight are an estimate of where that turns.
 struct host_blocking {
   int buffer_bytes;  // of each of a tile's two
   double most_work;  // the factor by which margins may multiply the work

@@ -28,6 +28,12 @@ struct ring_seam {
   int back = 0;
   int forth = 0;
 
+  ring_seam() = default;
+
+  /// For the plane in this slot.
+  PLAIT_INLINE ring_seam(int slot, int slots, int plane_cells)
+      : first(-slot), last(slots - slot), back(slots * plane_cells), forth(-back) {}
+
   [[nodiscard]] PLAIT_INLINE int jump(int offset) const {
     return offset < 0 && offset < first ? back : offset > 0 && offset >= last ? forth : 0;
   }
@@ -40,13 +46,15 @@ struct cell_lookup {
   ring_seam seam{};                    // along the first axis
   vec<const index_t*, Rank> images{};  // if any, the offset that stands for each from minus the radius on
   bool has_ends = false;
-  vec<int, Rank> before{};   // the cells that exist before the centre
-  vec<int, Rank> onwards{};  // and from it on
-  vec<T, Rank> fill{};       // what stands beyond those
+  vec<int, Rank> before{};    // the cells that exist before the centre
+  vec<int, Rank> onwards{};   // and from it on
+  vec<T, Rank> fill{};        // what stands beyond those
+  const T* loaded = nullptr;  // the centre's value, if that is at hand
 
   PLAIT_INLINE T operator()(const T* centre, const dims<Rank>& strides, dims<Rank> at) const {
     T value = fill[0];
     bool exists = true;
+    bool is_centre = true;
     PLAIT_UNROLL
     for (int k = 0; k < Rank; ++k) {
       const int offset = static_cast<int>(at[k]);
@@ -54,8 +62,10 @@ struct cell_lookup {
           has_ends && (offset < 0 ? offset < -before[k] : offset > 0 && offset >= onwards[k]);
       value = is_beyond ? fill[k] : value;
       exists &= !is_beyond;
+      is_centre &= offset == 0;
       if (images[k] != nullptr && offset != 0) at[k] = images[k][offset];
     }
+    if (loaded != nullptr && is_centre) return *loaded;
     if (has_seam) centre += seam.jump(static_cast<int>(at[0]));
     return exists ? centre[inner_product(at, strides)] : value;
   }

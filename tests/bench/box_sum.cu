@@ -32,7 +32,7 @@ void box_sum(int radius, double target) {
             radius < 100 ? rival{"plain", plain} : rival{}, copy_of(bytes_of(a, out)), target);
 }
 
-void box_sum_2d(std::int64_t radius) {
+void box_sum_2d(std::int64_t radius, double target) {
   const operand<float, 2> a(1, side, side);
   plait::matrix<float> out = a;
   const auto expected = [&](std::int64_t position) {
@@ -46,7 +46,8 @@ void box_sum_2d(std::int64_t radius) {
   };
   on_device({.plait = [&] { out = plait::box_sum(a, radius); },
              .check = holds(out, expected),
-             .limit = copy_of(bytes_of(a, out))});
+             .limit = copy_of(bytes_of(a, out)),
+             .target = target});
 }
 
 const workloads box_sum_workloads{
@@ -60,9 +61,9 @@ const workloads box_sum_workloads{
     {"box_f32_r1000", [] { box_sum<float>(1000, 0); }},
     {"box_f32_r20000", [] { box_sum<float>(20'000, 0); }},
     {"box_f64_r8", [] { box_sum<double>(8, 0); }},
-    {"box_2d_r2", [] { box_sum_2d(2); }},
-    {"box_2d_r16", [] { box_sum_2d(16); }},
-    {"box_2d_r100", [] { box_sum_2d(100); }},
+    {"box_2d_r2", [] { box_sum_2d(2, 0); }},
+    {"box_2d_r16", [] { box_sum_2d(16, 1.5); }},
+    {"box_2d_r100", [] { box_sum_2d(100, 2.6); }},
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ void filter_variant(int width, std::int64_t skew, const Boundary& b, double targ
 
 /// An 8-bit image, filtered in float and stored in 8 bits.
 template <class... Channels>
-void filter_image(Channels... channels) {
+void filter_image(double target, Channels... channels) {
   constexpr int rank = 2 + sizeof...(Channels);
   const operand<std::uint8_t, rank> a(1, side, side, channels...);
   const operand<float, rank> w(2, 3, 3, (0 * channels + 1)...);
@@ -61,7 +61,8 @@ void filter_image(Channels... channels) {
   };
   on_device({.plait = [&] { out = plait::cast<std::uint8_t>(plait::correlate(a, w) * 0.25F); },
              .check = check,
-             .limit = copy_of(bytes_of(a, out))});
+             .limit = copy_of(bytes_of(a, out)),
+             .target = target});
 }
 
 const workloads correlate_workloads{
@@ -79,8 +80,8 @@ const workloads correlate_workloads{
     {"st2d_9x9_reflect", [] { filter_variant(9, 0, boundary::reflect, 1.10); }},
     {"st2d_3x3_odd", [] { filter_variant(3, 1, boundary::zero, 1.15); }},
     {"st2d_9x9_odd", [] { filter_variant(9, 1, boundary::zero, 1.15); }},
-    {"image_u8_grey", [] { filter_image(); }},
-    {"image_u8_rgb", [] { filter_image(3); }},
+    {"image_u8_grey", [] { filter_image(2); }},
+    {"image_u8_rgb", [] { filter_image(2.5, 3); }},
 };
 
 }  // namespace

@@ -94,6 +94,42 @@ void correlate_27(box_grid&& g) {
   g.race([&] { g.out = correlate(g.u, weights); }, weighted_box{weights.data()}, g.u);
 }
 
+template <class E>
+auto smooth(const E& e) {
+  return plait::stencil<1, 1, 1>(e, star<float, 3, 1>{});
+}
+
+/// `finish(smooth(u))`, against the same with the stencil's values in an array.
+template <class Finish>
+void pipeline(const box_grid& g, const Finish& finish, int inputs = 1) {
+  cube inner = smooth(g.u);
+  auto out = eval(0 * finish(inner)), expected = eval(finish(inner));
+  const work apart = [&] {
+    inner = smooth(g.u);
+    expected = finish(inner);
+  };
+  on_device({.plait = [&] { out = finish(smooth(g.u)); }, .check = [&] { return is_close(out, expected); }},
+            {"in arrays", apart}, copy_of(inputs * bytes_of(g.u) + bytes_of(out)));
+}
+
+void biharmonic_3d(box_grid&& g) {
+  pipeline(g, [](const auto& e) { return smooth(e); });
+}
+
+void restriction_3d(box_grid&& g) {
+  const range second{0, plait::none, 2};
+  pipeline(g, [=](const auto& e) { return slice(e, second, second, second); });
+}
+
+void residual_3d(box_grid&& g) {
+  pipeline(g, [&](const auto& e) { return norm(g.out - e); }, 2);
+}
+
+void box_27(box_grid&& g) {
+  const cube ones = plait::ones<float>(3, 3, 3);
+  g.race([&] { g.out = box_sum(g.u, 1); }, weighted_box{ones.data()}, g.u);
+}
+
 /// The 19 velocities of a cubic lattice: all of -1, 0 and 1 along each axis, but for the corners.
 PLAIT_FN constexpr int velocity(int number, int axis) {
   constexpr int places[] = {1, 3, 4, 5, 7, 9, 10, 11, 12, 13, 14, 15, 16, 17, 19, 21, 22, 23, 25};
@@ -170,6 +206,11 @@ const workloads cube_workloads{
     {"heat3d_slices_odd", on(odd_sides, slices, 1.46)},
     {"correlate_27pt", on(usual_sides, correlate_27, 1.25)},
     {"correlate_27pt_odd", on(odd_sides, correlate_27, 1.63)},
+    {"box_27pt", on(usual_sides, box_27)},
+    {"biharmonic_3d", on(usual_sides, biharmonic_3d)},
+    {"restriction_3d", on(usual_sides, restriction_3d)},
+    {"residual_norm_3d", on(usual_sides, residual_3d)},
+    {"residual_norm_3d_odd", on(odd_sides, residual_3d)},
     {"lattice_boltzmann", [] { lattice_boltzmann(std::make_integer_sequence<int, 19>{}); }},
 };
 

@@ -76,9 +76,9 @@ void wave() {
 }
 
 const workloads iterate_workloads{
-    {"heat_step", [] { heat(boundary::zero, 0, 0.20, of::limit); }},
+    {"heat_step", [] { heat(boundary::zero, 0, 0.18, of::limit); }},
     {"heat_step_double",
-     [] { diffuse<double, 1, 1>(heat_2d<double>{}, boundary::zero, 0.33, of::limit, side, side); }},
+     [] { diffuse<double, 1, 1>(heat_2d<double>{}, boundary::zero, 0.19, of::limit, side, side); }},
     {"heat_step_wrap", [] { heat(boundary::wrap, 0, 1.10, of::baseline); }},
     {"heat_step_mirror", [] { heat(boundary::mirror, 0, 1.10, of::baseline); }},
     {"heat_step_fixed", [] { heat(boundary::fixed, 0, 1.10, of::baseline); }},

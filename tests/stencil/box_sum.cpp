@@ -78,6 +78,23 @@ TEST_CASE("box_sum is right in two and three dimensions, for boxes small and lar
   }
 }
 
+TEST_CASE("differential: box_sum over streamed planes, and with long windows down its columns") {
+  dice rng(25);
+  for (int round = 0; round < (is_device ? 60 : 10); ++round) {
+    CAPTURE(round);
+    const large_shared_memory gpu(round % 4 != 3);
+    check_box<float, 3>(rng, {rng.between(1, 9), rng.between(26, 38), rng.between(50, 72)},
+                        {rng.between(1, 2), round % 5, rng.between(0, 4)}, rng.rules(3));
+    check_box<float, 2>(rng, {rng.between(30, 150), rng.between(1, 70)},
+                        {rng.between(8, 60), rng.between(0, 2)}, rng.rules(2));
+  }
+}
+
+TEST_CASE("the largest tiles of wide cells fit the shared memory that every GPU has") {
+  dice rng(26);
+  for (const std::int64_t radius : {8, 9, 12}) check_box<double, 2>(rng, {70, 70}, {radius, 4}, rng.rules(2));
+}
+
 TEST_CASE("expressions fuse into both ends of box_sum") {
   dice rng(23);
   const index shape{5003};

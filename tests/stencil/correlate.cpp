@@ -6,15 +6,16 @@ namespace {
 namespace boundary = plait::boundary;
 
 template <class T, int Rank>
-void check_correlate(dice& rng, const index& shape, const index& window) {
-  const axis_rules rules = rng.rules(Rank);
+void check_correlate(dice& rng, const index& shape, const index& window, bool in_place = false) {
+  const axis_rules rules = rng.rules(Rank, in_place);
   CAPTURE(window.front());
   CAPTURE(window.back());
   scattered<T, Rank> in(rng, shape), weights(rng, rng.values(window, -3, 3));
   const dense expected = naive_correlate(in.data, weights.data, rules);
   scattered<T, Rank> out(rng, expected.shape);
-  out.view() = correlate(in.view(), weights.view(), boundary_for<Rank>(rules));
-  CHECK(out.now() == expected);
+  auto& destination = in_place ? in : out;
+  destination.view() = correlate(in.view(), weights.view(), boundary_for<Rank>(rules));
+  CHECK(destination.now() == expected);
 }
 
 TEST_CASE_TEMPLATE("1-D weights may have any length", T, float, double) {
@@ -37,6 +38,38 @@ TEST_CASE("3-D weights work too") {
   for (int round = 0; round < 20; ++round)
     check_correlate<float, 3>(rng, rng.shape({12, 20, 40}), rng.shape({4, 4, 6}));
   for (int round = 0; round < 5; ++round) check_correlate<float, 3>(rng, rng.shape({4, 4, 5}), {23, 21, 19});
+}
+
+TEST_CASE_TEMPLATE("differential: odd 3-D weights over streamed planes, also in place", T, float, double) {
+  dice rng(66);
+  for (int round = 0; round < (is_device ? 100 : 14); ++round) {
+    CAPTURE(round);
+    const large_shared_memory gpu(round % 4 != 3);
+    const index shape{round % 7 == 0 ? 70 : rng.between(1, 9), rng.between(26, 38), rng.between(50, 72)};
+    const index window =
+        round % 7 == 0 ? index{3, 3, 3}
+                       : index{2 * rng.between(1, 2) + 1, 2 * (round % 5) + 1, 2 * rng.between(0, 4) + 1};
+    check_correlate<T, 3>(rng, shape, window, round % 7 == 0 || rng.one_in(3));
+  }
+}
+
+TEST_CASE("an 8-bit image is filtered with its channels interleaved") {
+  dice rng(67);
+  for (int round = 0; round < (is_device ? 100 : 24); ++round) {
+    CAPTURE(round);
+    const index shape{rng.between(1, 70), rng.one_in(3) ? rng.between(5, 9) : 4 * rng.between(20, 70),
+                      rng.between(1, 4)};
+    const axis_rules rules = rng.rules(3, round % 2 == 0);
+    const dense cells = rng.values(shape, 0, 20);
+    scattered<std::uint8_t, 3> in(rng, cells);
+    scattered<float, 3> weights(rng,
+                                rng.values(round % 3 == 0 ? index{3, 3, 1} : rng.shape({5, 8, 1}), -1, 3));
+    const dense sums = naive_correlate(cells, weights.data, rules);
+    plait::array<std::uint8_t, 3, space> image = in.view();
+    image = plait::cast<std::uint8_t>(correlate(image, weights.view(), boundary_for<3>(rules)));
+    CHECK(values_of(image) ==
+          tabulate(sums.shape, [&](const index& at) { return std::clamp(sums[at], 0.0, 255.0); }));
+  }
 }
 
 TEST_CASE("weights of extent 1 keep interleaved channels apart") {

@@ -86,7 +86,7 @@ void assign_as_if_large(dice& rng, const Destination& destination, const Iterate
     run(node(blocked));
   } else {
     const large_shared_memory gpu;
-    run(node(detail::streamed_steps_rule<rule, typename detail::streamed_steps<rule, in>::layout>{blocked}));
+    run(node(detail::streamed_steps_rule<rule>{blocked}));
   }
 }
 
@@ -106,15 +106,16 @@ void check_as_if_large(dice& rng, const index& shape, int most_steps) {
 }
 
 index draw_streamed_shape(dice& rng) {
-  const auto side = [&] { return rng.one_in(2) ? rng.between(4, 12) : rng.between(56, 66); };
-  return {rng.between(4, 14), side(), rng.one_in(4) ? rng.between(118, 125) : side()};
+  const auto side = [&] { return rng.one_in(2) ? rng.between(4, 12) : rng.between(28, 46); };
+  return {rng.between(4, 14), rng.one_in(6) ? rng.between(78, 90) : side(),
+          rng.one_in(4) ? rng.between(62, 72) : side()};
 }
 
 TEST_CASE("differential: the steps of a large 3-D grid") {
   dice rng(96);
   for (int round = 0; round < (is_device ? 96 : 24); ++round) {
     CAPTURE(round);
-    check_as_if_large<1, 1, 1>(rng, draw_streamed_shape(rng), 3);
+    check_as_if_large<1, 1, 1>(rng, draw_streamed_shape(rng), 4);
   }
 }
 
@@ -148,6 +149,37 @@ TEST_CASE("the steps of a large 3-D grid may read a field that does not evolve")
   }
 }
 
+struct echo {
+  PLAIT_FN cuda::std::tuple<int, int> operator()(plait::window<int, 1, 1, 1> u, int old) const {
+    return {(u(-1, 0, 0) + 2 * u(1, 1, -1) + old) % 101, u(0, 0, 0)};
+  }
+};
+
+TEST_CASE("the steps of a large 3-D grid may evolve a field that is taken as a value") {
+  dice rng(76);
+  for (int round = 0; round < (is_device ? 40 : 6); ++round) {
+    CAPTURE(round);
+    const axis_rules rules = rng.rules(3, true);
+    const index shape = draw_streamed_shape(rng);
+    scattered<int, 3> u(rng, shape), old(rng, shape), next(rng, shape), next_old(rng, shape);
+    assign_as_if_large(rng, zip(next.view(), next_old.view()),
+                       plait::iterate<1, 1, 1>(zip(u.view(), old.view()), echo{}, 3, boundary_for<3>(rules)));
+    dense now = u.data;
+    dense before = old.data;
+    for (int step = 0; step < 3; ++step) {
+      dense after =
+          naive_stencil(now, {1, 1, 1}, {1, 1, 1}, rules, [&](const neighbours& v, const index& at) {
+            return std::fmod(v({-1, 0, 0}) + 2 * v({1, 1, -1}) + before[at], 101);
+          });
+      before = naive_stencil(before, {1, 1, 1}, {1, 1, 1}, rules,
+                             [&](const neighbours& /*v*/, const index& at) { return now[at]; });
+      now = std::move(after);
+    }
+    CHECK(next.now() == now);
+    CHECK(next_old.now() == before);
+  }
+}
+
 TEST_CASE("differential: the steps of a large 2-D grid") {
   dice rng(74);
   for (int round = 0; round < (is_emulated ? 4 : 24); ++round) {
@@ -177,7 +209,7 @@ TEST_CASE("the steps of a large grid share trips through memory") {
   const auto cube = plait::iterate<1, 1, 1>(broadcast_to(one, 512, 512, 512), scramble<1, 1, 1>{}, 12);
   CHECK(explain(square).kernels() <= 4);
   if constexpr (plait::detail::gpu_space<space>) {
-    CHECK(explain(cube).kernels() == 4);
+    CHECK(explain(cube).kernels() == 3);
   } else {
     CHECK(explain(cube).kernels() == (plait::detail::thread_count() < 8 ? 12 : 2));
   }

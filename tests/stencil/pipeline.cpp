@@ -76,6 +76,83 @@ TEST_CASE("random pipelines give what their stages give one at a time") {
 #endif
 }
 
+/// While this lasts, a GPU streams every pipeline that it can, though only those of large grids pay.
+struct slow_launches {
+  slow_launches() = default;
+  slow_launches(const slow_launches&) = delete;
+  slow_launches& operator=(const slow_launches&) = delete;
+  ~slow_launches() { plait::detail::tuning::stage_launch_time = usual; }
+  double usual = std::exchange(plait::detail::tuning::stage_launch_time, 1e9);
+};
+
+/// Planes of a few tiles, or of one, and now and then several columns of them.
+index draw_grid(dice& rng) {
+  if (!plait::detail::gpu_space<space>)
+    return {rng.between(16, 22), rng.between(16, 24), rng.one_in(6) ? 130 : rng.between(16, 24)};
+  if (rng.one_in(6)) return {rng.between(65, 80), rng.between(18, 26), rng.between(36, 44)};
+  return {rng.between(1, 8), rng.between(16, 60),
+          rng.one_in(4) ? rng.between(120, 140) : rng.between(40, 70)};
+}
+
+TEST_CASE("differential: pipelines in three dimensions are stored, sliced and reduced") {
+  dice rng(6);
+  const slow_launches always;
+  int fused = 0;
+  const int rounds = is_device ? 240 : 36;
+  for (int round = 0; round < rounds; ++round) {
+    CAPTURE(round);
+    const large_shared_memory gpu(round % 10 != 9);
+    const axis_rules usual = rng.rules(3, true);
+    const auto rules = [&] { return rng.one_in(8) ? rng.rules(3, true) : usual; };
+    const axis_rules r1 = rules(), r2 = rules(), r3 = rng.one_in(8) ? rng.rules(3) : rules();
+    scattered<float, 3> a(rng, draw_grid(rng)),
+        w(rng, rng.values({rng.one_in(8) ? 2 : 2 * rng.between(0, 1) + 1, 2 * rng.between(0, 3) + 1,
+                           2 * rng.between(0, 1) + 1},
+                          0, 1));
+    const mixer<float, 1, 1, 1> f{1};
+    const mixer<float, 2, 1, 3> g{2};
+    const auto x = plait::stencil<1, 1, 1>(a.view(), f, boundary_for<3>(r1));
+    const auto e = correlate(x * plait::stencil<2, 1, 3>(a.view(), g, boundary_for<3>(r2)), w.view(),
+                             boundary_for<3>(r3));
+    const dense all = naive_correlate(times(f.of(a.data, r1), g.of(a.data, r2)), w.data, r3);
+
+    index start(3), step(3, 1);
+    for (int k = 0; k < 3 && round % 3 == 1; ++k) {
+      start[k] = std::min(rng.between(0, 2), all.shape[k]);
+      step[k] = rng.between(1, 2);
+    }
+    const auto along = [&](int k) { return range{start[k], plait::none, step[k]}; };
+    const auto part = slice(e, along(0), along(1), along(2));
+    const dense expected = tabulate({part.extent(0), part.extent(1), part.extent(2)}, [&](const index& at) {
+      return all[{start[0] + at[0] * step[0], start[1] + at[1] * step[1], start[2] + at[2] * step[2]}];
+    });
+    fused += explain(part).kernels() == 1 ? 1 : 0;
+
+    const dense residual = plus(a.data, f.of(a.data, r1));
+    const auto greatest =
+        static_cast<double>(std::ranges::max_element(residual.values) - residual.values.begin());
+    CHECK(argmax(a.view() + x).item() == greatest);
+
+    scattered<float, 3> out(rng, expected.shape);
+    auto& destination = round % 3 == 2 && expected.shape == a.data.shape ? a : out;
+    destination.view() = part;
+    CHECK(destination.now() == expected);
+  }
+  CHECK(fused > rounds / 4);
+}
+
+TEST_CASE("stencils of 3-D grids share a kernel where that pays") {
+  const large_shared_memory gpu;
+  const auto slopes = [](const auto& grid) {
+    return box_sum(grid, {1, 0, 0}) + box_sum(grid, {0, 1, 0}) + box_sum(grid, {0, 0, 1});
+  };
+  const auto large = broadcast_to(vector<float>{1}, 500, 501, 503),
+             flat = broadcast_to(vector<float>{1}, 4, 4000, 4000);
+  CHECK(explain(slopes(large)).kernels() == 1);
+  CHECK(explain(sum(slopes(large))).temporary_bytes() < large.size() / 100);
+  CHECK(explain(box_sum(box_sum(flat, 1), 1)).kernels() == 2);
+}
+
 TEST_CASE("an inner stage is padded, and equal data under other weights or boundaries are both computed") {
   const vector<int> ones{1, 1, 1, 1}, v{1, 2, 3}, left{1, 0, 0}, right{0, 0, 1};
   CHECK(values_of(box_sum(box_sum(ones, 1), 1)) == list({5, 8, 8, 5}));

@@ -156,6 +156,41 @@ TEST_CASE("each field has its own radius, and one that is taken as a value may b
   check_leap<4, 2, 3>({10, 40, 100});
 }
 
+struct three_windows {
+  using field = plait::window<float, 3, 2, 1>;
+  PLAIT_FN float operator()(field u, field v, field w) const {
+    return u(3, -2, 1) + 2 * v(0, 0, 0) + 3 * v(-3, 2, -1) + 5 * w(1, -1, 1);
+  }
+};
+
+TEST_CASE("three fields with deep windows are each read beyond the centre") {
+  dice rng(35);
+  for (int round = 0; round < (is_device ? 40 : 8); ++round) {
+    CAPTURE(round);
+    const large_shared_memory gpu;
+    axis_rules rules = rng.rules(3);
+    for (auto& rule : rules)
+      rule.kind =
+          round % 4 != 3 && rule.kind != edge::valid && rule.kind != edge::fixed ? edge::constant : rule.kind;
+    scattered<float, 3> u(rng, nearly(rng, {14, 60, 130})), v(rng, u.data.shape);
+    const auto of = [&](const dense& cells, const auto& f) {
+      return naive_stencil(cells, {3, 2, 1}, {3, 2, 1}, rules,
+                           [&](const neighbours& n, const index& /*at*/) { return f(n); });
+    };
+    const dense others = of(v.data, [](const neighbours& n) {
+      return 2 * n({0, 0, 0}) + 3 * n({-3, 2, -1}) + 5 * n({1, -1, 1}) + 1000;
+    });
+    const dense first = of(u.data, [](const neighbours& n) { return n({3, -2, 1}); });
+    scattered<float, 3> out(rng, first.shape);
+    out.view() =
+        plait::stencil<3, 2, 1>(zip(u.view(), v.view(), v.view()), three_windows{}, boundary_for<3>(rules));
+    // A cell that is held still lacks the 1000.
+    CHECK(out.now() == tabulate(first.shape, [&](const index& at) {
+            return first[at] + (others[at] > 500 ? others[at] - 1000 : 0);
+          }));
+  }
+}
+
 TEST_CASE("an expression fuses into both ends of a 3-D stencil") {
   dice rng(34);
   using rule = probe<float, float, 2, 1, 1>;

@@ -64,6 +64,11 @@ void start_copy(void* shared, const void* global) {
   test::fibers::start_copy(shared, global, Bytes);
 }
 
+template <int Bytes>
+void start_copy_if(bool is_wanted, void* shared, const void* global) {
+  if (is_wanted) start_copy<Bytes>(shared, global);
+}
+
 using test::fibers::commit_copies;
 
 template <int Pending>
@@ -133,5 +138,8 @@ inline std::uint64_t peek_word(const std::uint64_t* state) {
 #include <plait/detail/stencil/cuda.hpp>
 #include <plait/detail/stencil/direct/cuda.hpp>
 #include <plait/detail/stencil/iterate/cuda.hpp>
+#include <plait/detail/stencil/iterate/levels_cuda.hpp>
 #include <plait/detail/stencil/pipeline/cuda.hpp>
+#include <plait/detail/stencil/pipeline/streamed_cuda.hpp>
 #include <plait/detail/stencil/streaming/cuda.hpp>
+#include <plait/detail/stencil/streaming/sums_cuda.hpp>

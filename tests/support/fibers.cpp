@@ -115,22 +115,25 @@ state release(int first, int count, state barrier) {
   return reached;
 }
 
-void run_warp(int block_start, int first, bool backwards) {
+void run_warp(int block_start, int first, int lanes, bool backwards) {
   do {
-    for (int k = 0; k < warp_size; ++k) {
-      thread_index.x = first + (backwards ? warp_size - 1 - k : k);
+    for (int k = 0; k < lanes; ++k) {
+      thread_index.x = first + (backwards ? lanes - 1 - k : k);
       running = block_start + thread_index.x;
       switch_to(scheduler, threads[running]->saved);
     }
-  } while (release(block_start + first, warp_size, state::at_warp_barrier) == state::at_warp_barrier);
+  } while (release(block_start + first, lanes, state::at_warp_barrier) == state::at_warp_barrier);
 }
 
 /// Runs a block of the cluster to its end, or to the cluster's barrier.
 void run_block(int block, int thread_count, bool backwards) {
   state reached = state::ready;
   do {
-    for (int first = 0; first < thread_count; first += warp_size)
-      run_warp(block * thread_count, backwards ? thread_count - warp_size - first : first, backwards);
+    const int warps = (thread_count + warp_size - 1) / warp_size;
+    for (int k = 0; k < warps; ++k) {
+      const int first = (backwards ? warps - 1 - k : k) * warp_size;
+      run_warp(block * thread_count, first, std::min(warp_size, thread_count - first), backwards);
+    }
     reached = release(block * thread_count, thread_count, state::at_block_barrier);
   } while (reached == state::at_block_barrier);
   if (reached == state::done) shared[block] = std::vector<std::byte>();
@@ -140,7 +143,7 @@ void run_block(int block, int thread_count, bool backwards) {
 
 void run_grid(std::int64_t blocks, int thread_count, std::size_t shared_bytes,
               const std::function<void()>& kernel, int cluster) {
-  if (blocks < 1 || blocks % cluster != 0 || thread_count % warp_size != 0 || thread_count > 1024 ||
+  if (blocks < 1 || blocks % cluster != 0 || thread_count < 1 || thread_count > 1024 ||
       shared_bytes > static_cast<std::size_t>(shared_capacity)) {
     throw std::logic_error("this GPU would not accept this launch");
   }

@@ -24,7 +24,7 @@ namespace plait::detail {
 /// and each further level one for `fan` sums of the level below.
 template <class T>
 struct pyramid {
-  static constexpr int fan = 16;
+  static constexpr int fan = 8;
   T* sums;
   int packets;
   int levels;
@@ -105,35 +105,53 @@ __device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const p
   return sums;
 }
 
-/// Replaces the first `outputs` cells of each line along an axis with the sum of the `width` cells from there
-/// on. A thread owns a line, and makes four sums at a time from the cells that they share.
+/// The sums of `Count` neighbouring windows along a line, from the cells that they share. Each is `width` cells long,
+/// and that is at least `Count`.
+template <int Count, class T>
+__device__ __forceinline__ packet<T, Count> sum_windows(const T* line, int pitch, int width) {
+  const add_fn add;
+  T shared = line[(Count - 1) * pitch];
+  for (int k = Count; k < width; ++k) shared = add(shared, line[k * pitch]);
+  packet<T, Count> sums = splat<Count>(shared);
+  PLAIT_UNROLL
+  for (int k = Count - 2; k >= 0; --k) sums[k] = add(sums[k + 1], line[k * pitch]);
+  T tail{};
+  PLAIT_UNROLL
+  for (int k = 1; k < Count; ++k) {
+    tail = add(tail, line[(width + k - 1) * pitch]);
+    sums[k] = add(sums[k], tail);
+  }
+  return sums;
+}
+
+/// Replaces the first `outputs` cells of each line along an axis with the sum of the `width` cells from there on. A thread
+/// owns a line, or if windows are long, a run of its outputs at a time.
 template <class T>
 __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, int pitch, int outputs,
                                                int width) {
-  constexpr int group = 4;
-  const add_fn add;
-  for (int number = static_cast<int>(threadIdx.x); number < cells / extent; number += tuning::tile_threads) {
-    T* line = tile + number / pitch * pitch * extent + number % pitch;
+  constexpr int run = tuning::box_run_bytes / greater_of<int>(sizeof(T), 4);
+  constexpr int few = 4;
+  const int lines = cells / extent;
+  const auto line_of = [&](int number) { return tile + number / pitch * pitch * extent + number % pitch; };
+  const auto sum_runs = [&]<int Run>() {
+    for (int first = 0; first < lines * (outputs / Run); first += tuning::tile_threads) {
+      const int number = first + static_cast<int>(threadIdx.x);
+      const int done = number / lines * Run;
+      T* const part = line_of(number % lines) + lesser(done, outputs) * pitch;
+      packet<T, Run> sums;
+      if (done < outputs) sums = sum_windows<Run>(part, pitch, width);
+      __syncthreads();
+      if (done < outputs) store_strided(part, pitch, sums);
+    }
+  };
+  if (width >= run && outputs % run == 0) return sum_runs.template operator()<run>();
+  if (width >= run / 2 && outputs % (run / 2) == 0) return sum_runs.template operator()<run / 2>();
+  for (int number = static_cast<int>(threadIdx.x); number < lines; number += tuning::tile_threads) {
+    T* line = line_of(number);
     int done = 0;
-    for (; width >= group && done + group <= outputs; done += group, line += group * pitch) {
-      T shared = line[(group - 1) * pitch];
-      for (int k = group; k < width; ++k) shared = add(shared, line[k * pitch]);
-      packet<T, group> sums = splat<group>(shared);
-      PLAIT_UNROLL
-      for (int k = group - 2; k >= 0; --k) sums[k] = add(sums[k + 1], line[k * pitch]);
-      T tail{};
-      PLAIT_UNROLL
-      for (int k = 1; k < group; ++k) {
-        tail = add(tail, line[(width + k - 1) * pitch]);
-        sums[k] = add(sums[k], tail);
-      }
-      store_strided(line, pitch, sums);
-    }
-    for (; done < outputs; ++done, line += pitch) {
-      T total = line[0];
-      for (int k = 1; k < width; ++k) total = add(total, line[k * pitch]);
-      line[0] = total;
-    }
+    for (; width >= few && done + few <= outputs; done += few, line += few * pitch)
+      store_strided(line, pitch, sum_windows<few>(line, pitch, width));
+    for (; done < outputs; ++done, line += pitch) line[0] = sum_windows<1>(line, pitch, width)[0];
   }
 }
 
@@ -179,6 +197,7 @@ struct box_args {
   tiling<Width, Rank> tiles;
   packet_grid<Width, Rank> stretch;  // what one load fills: the whole tile, or half of it if there is a gap
   int row_radius;                    // as the tile sees it
+  int packets;                       // from the first to the last of the rows that hold sums
   int levels;
 };
 
@@ -189,7 +208,7 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   const auto& input = args.ends.input;
   const auto bounds = args.ends.bounds_of(tiles, static_cast<int>(blockIdx.x));
   T* const tile = carve<T>(shared_memory(), tiles.cells());
-  const pyramid<T> middle{tile + tiles.cells(), tiles.padded.count, args.levels};
+  const pyramid<T> middle{tile + tiles.cells(), args.packets, args.levels};
 
   const index_t radius = input.halo.before.back();
   const bool has_gap = radius > args.row_radius;
@@ -240,13 +259,14 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
   const bool has_gap = leaves_gap(box);
   const int row_radius = has_gap ? tiles.before.back() : static_cast<int>(box.op.halo.before.back());
   const int levels = pyramid<T>::levels_for(2 * (row_radius / width) - 1);
-  const int cells = tiles.cells() + (levels > 0 ? pyramid<T>::size_for(tiles.padded.count) : 0);
+  const int packets = Box::rank > 1 ? tiles.outputs[0] * tiles.pitches[0] / width : tiles.padded.count;
+  const int cells = tiles.cells() + (levels > 0 ? pyramid<T>::size_for(packets) : 0);
   auto ends = make_stencil_ends<Space>(destination, epilogue, box, borders);
   launch(
       space, box_kernel<T, decltype(ends), width, Box::rank>, tiles.blocks, tuning::tile_threads,
       shared_bytes_for<T>(has_gap ? greater_of(cells, tuning::tile_threads) : cells),
       {ends, tiles, has_gap ? packet_grid<width, Box::rank>(vec_cast<index_t>(tiles.outputs)) : tiles.padded,
-       row_radius, levels});
+       row_radius, packets, levels});
 }
 
 }  // namespace plait::detail

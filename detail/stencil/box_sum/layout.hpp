@@ -28,6 +28,11 @@ auto tiles_for(const Box& box) {
   using tiling_type = tiling<width, rank>;
 
   dims<rank> radius = box.op.halo.before;
+  if (largest(along_row(radius, -radius.back())) >= tuning::tall_box_radius) {
+    return tiling_type::choose(box.shape, tiling_type::padded_radius(radius), radius, item,
+                               tuning::tall_box_cells(sizeof(T)), tuning::tall_box_packets,
+                               tuning::tall_box_row);
+  }
   if (!leaves_gap(box))
     return tiling_type::choose(box.shape, tiling_type::padded_radius(radius), radius, item, max_cells);
   dims<rank> stretch = splat<rank>(index_t{1});

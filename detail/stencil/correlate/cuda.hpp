@@ -2,7 +2,7 @@
 // for each.
 #pragma once
 
-#include <plait/detail/stencil/correlate/layout.hpp>
+#include <plait/detail/stencil/correlate/interleaved.hpp>
 #include <plait/detail/stencil/correlate/taps_cuda.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
@@ -15,6 +15,7 @@ struct correlate_args {
   Weights weights;
   tiling<Width, Rank> tiles;
   window_pieces<Rank> window;
+  int spacing;
 };
 
 /// Puts the piece of the window at `corner` in shared memory,
@@ -27,7 +28,9 @@ __device__ __forceinline__ void load_piece(const Args& args, const dims<Rank>& o
   start_tile(args.ends.input, origin - window.front - args.tiles.before + corner, args.tiles.padded, tile,
              border.exists, border.ring.inner);
   load_border(border, args.tiles.padded.extents, tile);
-  for_each_inside<tuning::tile_threads>(window.piece, taps, [&](int number, const cell_index<Rank>& tap) {
+  for_each_inside<tuning::tile_threads>(window.piece, taps, [&](int number, cell_index<Rank> tap) {
+    if (Rank > 2 && args.spacing > 1)
+      tap.back() = taps.first.back() + (tap.back() - taps.first.back()) / args.spacing;
     tile[args.tiles.cells() + number] = read_one(args.weights, corner - window.padding + tap);
   });
   finish_copies();
@@ -46,21 +49,31 @@ PLAIT_INLINE cell_index<Rank> item_cell(const tiling<Width, Rank>& tiles, int nu
 }
 
 /// Adds the piece that is in shared memory to the item at `cell`.
-template <class T, int Width, class Args, int Rank>
+template <bool InPieces, class T, int Width, class Args, int Rank>
 __device__ __forceinline__ void add_piece(row_sums<T, Width, correlate_rows>& sums, const Args& args,
                                           const T* tile, const cell_index<Rank>& cell,
                                           const cell_range<Rank>& taps) {
   constexpr int down = greater_of(Rank - 2, 0);
   const auto& tiles = args.tiles;
+  const int first = taps.first.back();
+  const int last = taps.last.back();
+  const int height = Rank == 1 ? 1 : taps.last[down];
+  const auto plane_at = [&](const cell_index<Rank>& at) {
+    return window_plane<T>{tile + tiles.offset_of(cell + at),
+                           tile + tiles.cells() + inner_product(at, args.window.pitches), row_pitch(tiles),
+                           args.window.piece.extents.back(), height};
+  };
   cell_index<Rank> planes = taps.last;
   planes.back() = planes[down] = 1;
-  PLAIT_NO_UNROLL
-  for (cell_index<Rank> at{}; at[0] < planes[0]; advance(at, planes)) {
-    const window_plane<T> plane{
-        tile + tiles.offset_of(cell + at), tile + tiles.cells() + inner_product(at, args.window.pitches),
-        row_pitch(tiles), args.window.piece.extents.back(), Rank == 1 ? 1 : taps.last[down]};
-    add_plane(sums, plane, taps.first.back(), taps.last.back(), std::make_integer_sequence<int, Width - 1>{});
+  if (!InPieces && Rank > 1 && product(planes) == 1) {
+    if (Rank > 2 && args.spacing > 0)
+      return add_spaced(sums, plane_at({}), first, last, args.spacing,
+                        std::make_integer_sequence<int, Width>{});
+    if (is_3x3<Width>(height, first, last)) return add_3x3(sums, plane_at({}), first);
   }
+  PLAIT_NO_UNROLL
+  for (cell_index<Rank> at{}; at[0] < planes[0]; advance(at, planes))
+    add_plane(sums, plane_at(at), first, last, std::make_integer_sequence<int, Width - 1>{});
 }
 
 template <class T, bool InPieces, class Ends, class Weights, int Width, int Rank>
@@ -88,11 +101,11 @@ __global__ void __launch_bounds__(tuning::tile_threads, InPieces ? 1 : tuning::c
       for (dims<Rank> piece{}; piece[0] < window.counts[0]; advance(piece, window.counts)) {
         const dims<Rank> corner = piece * window.piece.extents;
         load_piece(args, origin, corner, window.taps_from(corner), tile);
-        if (busy) add_piece(sums, args, tile, cell, window.taps_from(corner));
+        if (busy) add_piece<true>(sums, args, tile, cell, window.taps_from(corner));
         __syncthreads();
       }
     } else if (busy) {
-      add_piece(sums, args, tile, cell, window.first_taps);
+      add_piece<false>(sums, args, tile, cell, window.first_taps);
     }
 
     if (!busy) continue;
@@ -124,7 +137,7 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
              : correlate_kernel<T, true, decltype(ends), decltype(weights), width, rank>,
          tiles.blocks, tuning::tile_threads,
          borders.is_saving ? 0 : shared_bytes_for<T>(tiles.cells() + window.piece.count),
-         {ends, weights, tiles, window});
+         {ends, weights, tiles, window, correlate.op.rule.spacing});
 }
 
 }  // namespace plait::detail

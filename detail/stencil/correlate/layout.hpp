@@ -82,6 +82,10 @@ auto tiles_for(const Correlate& correlate) {
   dims<rank> back = vec_cast<index_t>(window.piece.extents - splat<rank>(1));
   back.back() = lesser(back.back(), window.taps.back() - 1);
   const dims<rank> slack = along_row(dims<rank>{}, window.front.back() % tiling_type::sector);
+  if (widest_leaf<input_of<Correlate>> < 4) {
+    return tiling_type::choose(correlate.shape, slack, back, correlate_item<T, rank>,
+                               tuning::narrow_correlate_bytes / sizeof(T), tuning::narrow_correlate_packets);
+  }
   return tiling_type::choose(correlate.shape, slack, back, correlate_item<T, rank>,
                              tuning::correlate_bytes / sizeof(T));
 }

@@ -13,7 +13,9 @@ struct weighted_rule {
 };
 
 /// A correlation as a kernel takes it: the weights are its second child.
-struct correlate_rule {};
+struct correlate_rule {
+  int spacing = 0;  // if the window is taken a column at a time, the cells from one to the next
+};
 
 template <class Node>
 concept weighted_node = requires(rule_of<Node> rule) { rule.weights; };

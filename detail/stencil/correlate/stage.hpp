@@ -1,16 +1,28 @@
 // How a correlation is scheduled: its weights are brought to the kernel's space, and then it is one kernel.
 #pragma once
 
-#include <plait/detail/stencil/channels.hpp>
 #include <plait/detail/stencil/correlate/host.hpp>
-#include <plait/detail/stencil/correlate/layout.hpp>
+#include <plait/detail/stencil/correlate/interleaved.hpp>
 #include <plait/detail/stencil/correlate/weights.hpp>
+#include <plait/detail/stencil/streaming/sums_layout.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/correlate/cuda.hpp>
+#include <plait/detail/stencil/streaming/sums_cuda.hpp>
 #endif
 
 namespace plait::detail {
+
+/// A thread's rows share their cells along the last axis but one. If the window does not reach along that, the nearest axis
+/// that it does reach along takes its place. Gives that axis, or -1.
+template <correlate_node Correlate>
+int axis_for_rows(const Correlate& sum) {
+  constexpr int rows = Correlate::rank - 2;
+  if (sum.shape.back() <= tuning::most_channels) return -1;
+  int axis = rows;
+  while (axis >= 0 && nth<1>(sum.children).shape[axis] == 1) --axis;
+  return axis == rows ? -1 : axis;
+}
 
 template <class Executor, class Destination, class Epilogue, weighted_node Weighted>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
@@ -18,9 +30,24 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   const auto& op = weighted.op;
   constexpr int carried = 2048 / sizeof(value_of<Weighted>);  // half of what a kernel's arguments may take
   auto weights = weights_for<carried>(executor, op.rule.weights);
-  emit_stencil(executor, destination, epilogue,
-               make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.halo, nth<0>(weighted.children),
-                                                std::move(weights)));
+  const auto sum = make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.halo,
+                                                    nth<0>(weighted.children), std::move(weights));
+  if constexpr (gpu_space<typename Executor::space> && Weighted::rank > 2) {
+    if (const int axis = axis_for_rows(sum); axis >= 0) {
+      const auto swapped = [&](const auto& tree) {
+        return remap(tree, swap_map(tree.shape, axis, Weighted::rank - 2));
+      };
+      auto halo = op.halo;
+      const auto swap_in = [&](auto&... each) { (std::swap(each[axis], each[Weighted::rank - 2]), ...); };
+      swap_in(halo.shape, halo.before, halo.after, halo.edges, halo.fill);
+      return emit_in_tiles(
+          executor, swapped(destination), swapped(epilogue),
+          make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, halo, swapped(nth<0>(sum.children)),
+                                           swapped(nth<1>(sum.children))));
+    }
+  }
+  if (!emit_streamed_sum(executor, destination, epilogue, sum))
+    emit_correlation(executor, destination, epilogue, sum);
 }
 
 }  // namespace plait::detail

@@ -115,4 +115,54 @@ __device__ __forceinline__ void add_plane(row_sums<T, Width, Rows>& sums, const 
   ((last - whole_last == K + 1 ? add_column<0, K + 1>(sums, plane, whole_last) : void()), ...);
 }
 
+/// Adds every `spacing`th of taps [first, last) of each row, a column at a time.
+template <class T, int Width, int Rows, int... Lane>
+__device__ __forceinline__ void add_spaced(row_sums<T, Width, Rows>& sums, const window_plane<T>& plane,
+                                           int first, int last, int spacing,
+                                           std::integer_sequence<int, Lane...> /*of a group*/) {
+  PLAIT_NO_UNROLL
+  for (int tap = first; tap < last; tap += spacing)
+    (((tap & (Width - 1)) == Lane ? add_column<Lane, Lane + 1>(sums, plane, tap - Lane) : void()), ...);
+}
+
+/// Whether taps [first, last) of each row are the commonest window.
+template <int Width>
+PLAIT_INLINE bool is_3x3(int height, int first, int last) {
+  return height == 3 && first == Width - 1 && last == Width + 2;
+}
+
+/// Its weights, whose rows are two groups long.
+template <int Width, class T>
+__device__ __forceinline__ vec<T, 9> load_3x3(const T* weights) {
+  vec<T, 9> nine;
+  PLAIT_UNROLL
+  for (int k = 0; k < 9; ++k) nine[k] = weights[k / 3 * 2 * Width + Width - 1 + k % 3];
+  return nine;
+}
+
+/// Adds that window, whose first cell for the first output is at `corner`.
+template <class T, int Width, int Rows>
+__device__ __forceinline__ void add_3x3(row_sums<T, Width, Rows>& sums, const T* corner, int pitch,
+                                        const vec<T, 9>& weights) {
+  PLAIT_UNROLL
+  for (int row = 0; row < Rows + 2; ++row, corner += pitch) {
+    const auto cells = concatenated(concatenated(load_aligned<1>(corner), load_aligned<Width>(corner + 1)),
+                                    load_aligned<1>(corner + Width + 1));
+    PLAIT_UNROLL
+    for (int tap = 0; tap < 9; ++tap) {
+      if (row - tap / 3 < 0 || row - tap / 3 >= Rows) continue;
+      auto& sum = sums[row - tap / 3];
+      PLAIT_UNROLL
+      for (int lane = 0; lane < Width; ++lane)
+        sum[lane] = multiply_add(weights[tap], cells[lane + tap % 3], sum[lane]);
+    }
+  }
+}
+
+template <class T, int Width, int Rows>
+__device__ __forceinline__ void add_3x3(row_sums<T, Width, Rows>& sums, const window_plane<T>& plane,
+                                        int first) {
+  add_3x3(sums, plane.cells + first, plane.cell_pitch, load_3x3<Width>(plane.weights));
+}
+
 }  // namespace plait::detail

@@ -60,9 +60,35 @@ struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
                                        .before = at,
                                        .onwards = layout.shape - at,
                                        .fill = splat<rank>(field<K>(args.halo.fill[0]))}}...};
-    return args.rule(vec_cast<index_t>(at),
-                     window_cells<field_t<K, In>, rank>{nth<K>(args.fields).data + inner_product(at, strides),
-                                                        vec_cast<index_t>(strides), &nth<K>(lookups)}...);
+    return apply(vec_cast<index_t>(at),
+                 window_cells<field_t<K, In>, rank>{nth<K>(args.fields).data + inner_product(at, strides),
+                                                    vec_cast<index_t>(strides), &nth<K>(lookups)}...);
+  }
+
+  PLAIT_INLINE static constexpr cell_index<rank> patch() {
+    return rule::radius() + splat<rank>(1) + rule::radius();
+  }
+
+  /// Small windows are copied to registers. That makes the compiler unroll a loop over one, and it then reads only the
+  /// cells that are named.
+  template <class... Cells>
+  [[nodiscard]] __device__ __forceinline__ Out apply(const dims<rank>& at, const Cells&... cells) const {
+    if constexpr (radius > 0 &&
+                  product(vec_cast<index_t>(patch())) * register_words<In> <= tuning::direct_patch_words) {
+      constexpr dims<rank> pitches = vec_cast<index_t>(row_major_strides(patch()));
+      return args.rule(at, Cells{copy_of(cells).begin() + product(patch()) / 2, pitches}...);
+    } else {
+      return args.rule(at, cells...);
+    }
+  }
+
+  template <class T>
+  PLAIT_INLINE static auto copy_of(const window_cells<T, rank>& cells) {
+    vec<T, product(patch())> copy;
+    PLAIT_UNROLL
+    for (int k = 0; k < product(patch()); ++k)
+      copy[k] = cells[vec_cast<index_t>(position_in(patch(), k) - rule::radius())];
+    return copy;
   }
 
   [[nodiscard]] __device__ __forceinline__ Out any_value(const dims<rank>& output) const {
@@ -82,11 +108,17 @@ struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
       before[axis] = static_cast<int>(has_images ? radius : lesser<index_t>(at[axis], radius));
       onwards[axis] = static_cast<int>(has_images ? radius + 1 : lesser<index_t>(n - at[axis], radius + 1));
       tables[axis] = &offsets[axis][radius];
-      PLAIT_NO_UNROLL
-      for (int k = -radius; k <= radius; ++k) {
+      const auto note = [&](int k) {
         const index_t i = at[axis] + k;
         offsets[axis][radius + k] =
             has_images && (i < 0 || i >= n) ? fold(halo.edges[axis], i, n) - at[axis] : k;
+      };
+      if constexpr (radius == 1) {  // then they stay in registers
+        note(-1);
+        note(1);
+      } else {
+        PLAIT_NO_UNROLL
+        for (int k = -radius; k <= radius; ++k) note(k);
       }
     }
     const pack<lookup<K>...> lookups{{{.images = tables,
@@ -100,8 +132,11 @@ struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
   }
 };
 
-template <class Out, bool IsPadded, class Writer, class Epilogue, class Fields, class Rule, class In>
-__global__ void __launch_bounds__(tuning::direct_threads, tuning::direct_blocks)
+/// The code for a shell takes many registers, so arrays that have none get a kernel without it.
+template <class Out, bool IsPadded, bool HasShell, class Writer, class Epilogue, class Fields, class Rule,
+          class In>
+__global__ void __launch_bounds__(tuning::direct_threads,
+                                  HasShell || Rule::rank > 2 ? tuning::direct_blocks : 0)
     direct_kernel(const __grid_constant__ direct_args<Writer, Epilogue, Fields, Rule, In> args) {
   constexpr int rank = Rule::rank;
   constexpr int threads = tuning::direct_threads;
@@ -111,12 +146,14 @@ __global__ void __launch_bounds__(tuning::direct_threads, tuning::direct_blocks)
     return read_with<1>(args.epilogue, at, packet<Out, 1>{value});
   };
   const compact_layout<rank>& layout = args.compact;
-  if (blockIdx.x < args.shell_blocks) {
-    const index_t number = index_t{blockIdx.x} * threads + threadIdx.x;
-    if (number >= args.shell_size) return;
-    const dims<rank> at =
-        layout.size > 0 ? vec_cast<index_t>(layout.shell[static_cast<int>(number)]) : args.unravel(number);
-    return write(args.destination, at, through_epilogue(at, cells.any_value(at)));
+  if constexpr (HasShell) {
+    if (blockIdx.x < args.shell_blocks) {
+      const index_t number = index_t{blockIdx.x} * threads + threadIdx.x;
+      if (number >= args.shell_size) return;
+      const dims<rank> at =
+          layout.size > 0 ? vec_cast<index_t>(layout.shell[static_cast<int>(number)]) : args.unravel(number);
+      return write(args.destination, at, through_epilogue(at, cells.any_value(at)));
+    }
   }
 
   const auto plain_result = [&](const cell_index<rank>& cell) {
@@ -124,21 +161,23 @@ __global__ void __launch_bounds__(tuning::direct_threads, tuning::direct_blocks)
   };
   const int start = static_cast<int>(blockIdx.x - args.shell_blocks) * (count * threads);
   const int first = start + static_cast<int>(threadIdx.x);
-  if (args.shell_size > 0 || start + count * threads > layout.size) {
-    PLAIT_NO_UNROLL
-    for (int number = first; number < lesser(layout.size, start + count * threads); number += threads) {
-      const cell_index<rank> cell = layout.unravel(number);
-      if (layout.shell.inner.holds(cell))
-        write(args.destination, vec_cast<index_t>(cell), plain_result(cell));
+  if constexpr (!HasShell && count > 1) {
+    if (start + count * threads <= layout.size) {
+      vec<decltype(plain_result({})), count> results;
+      PLAIT_UNROLL
+      for (int k = 0; k < count; ++k) results[k] = plain_result(layout.unravel(first + k * threads));
+      PLAIT_UNROLL
+      for (int k = 0; k < count; ++k)
+        write(args.destination, vec_cast<index_t>(layout.unravel(first + k * threads)), results[k]);
+      return;
     }
-    return;
   }
-  vec<decltype(plain_result({})), count> results;
-  PLAIT_UNROLL
-  for (int k = 0; k < count; ++k) results[k] = plain_result(layout.unravel(first + k * threads));
-  PLAIT_UNROLL
-  for (int k = 0; k < count; ++k)
-    write(args.destination, vec_cast<index_t>(layout.unravel(first + k * threads)), results[k]);
+  PLAIT_NO_UNROLL
+  for (int k = 0; k < count && first + k * threads < layout.size; ++k) {
+    const cell_index<rank> cell = layout.unravel(first + k * threads);
+    if (!HasShell || layout.shell.inner.holds(cell))
+      write(args.destination, vec_cast<index_t>(cell), plain_result(cell));
+  }
 }
 
 template <class Input, class In, int Rank>
@@ -151,6 +190,8 @@ compact_layout<Rank> compact_layout_of(const Input& input, const halo_rules<In, 
     if (halo.edges[k] == edge::fixed || (is_special && !is_padded)) margin[k] = halo.before[k];
   }
   if (!is_compact(input, halo.before) || std::ranges::min(shape - margin - margin) <= 0) return {};
+  // The ends of rows cost whole sectors a second time. With many fields, that takes longer than finding every cell's images.
+  if (margin.back() > 0 && field_count<In> > tuning::few_fields) return {};
   const cell_index<Rank> outputs = vec_cast<int>(shape);
   return {product(outputs),
           unraveller<int, Rank>(shape),
@@ -179,8 +220,10 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
   const index_t shell_size = compact.size > 0 ? compact.shell.size() : product(stencil.shape);
   const index_t shell_blocks = ceil_div<index_t>(shell_size, tuning::direct_threads);
   launch(space,
-         direct_kernel<value_of<Stencil>, is_padded, decltype(writer), decltype(around), decltype(fields),
-                       decltype(rule), in>,
+         shell_size > 0 ? direct_kernel<value_of<Stencil>, is_padded, true, decltype(writer),
+                                        decltype(around), decltype(fields), decltype(rule), in>
+                        : direct_kernel<value_of<Stencil>, is_padded, false, decltype(writer),
+                                        decltype(around), decltype(fields), decltype(rule), in>,
          shell_blocks +
              ceil_div<index_t>(compact.size, direct_count<decltype(rule), in> * tuning::direct_threads),
          tuning::direct_threads, 0,

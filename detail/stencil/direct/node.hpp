@@ -20,7 +20,8 @@ concept direct_node = requires(rule_of<Node> rule) { rule.each_cell; };
 
 /// The cells that a thread computes.
 template <class Rule, class In>
-inline constexpr int direct_count = tuning::direct_cells(largest(Rule::radius()), field_count<In>);
+inline constexpr int direct_count =
+    tuning::direct_cells(largest(Rule::radius()), field_count<In>, widest_field<In>);
 
 /// Whether a stencil's windows can point into its input as it is.
 template <window_node Stencil>

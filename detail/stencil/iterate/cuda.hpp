@@ -166,18 +166,11 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
       PLAIT_UNROLL
       for (int x = 0; x < length; ++x) {
         const index at = along_row(row, x);
-        assign_state(cells_[inner_product(at, row_major_strides(Layout::item()))],
-                     apply_at(rule, fields, inner_product(at + radius, pitches), vec_cast<index_t>(pitches),
-                              index_of(corner_ + at)),
-                     field_indices<State>{});
+        assign_leading(cells_[inner_product(at, row_major_strides(Layout::item()))],
+                       apply_at(rule, fields, inner_product(at + radius, pitches), vec_cast<index_t>(pitches),
+                                index_of(corner_ + at)));
       }
     }
-  }
-
-  template <int... E>
-  PLAIT_INLINE static void assign_state(In& cell, const State& next,
-                                        std::integer_sequence<int, E...> /*evolving*/) {
-    ((field<E>(cell) = field<E>(next)), ...);
   }
 
   pointers_to<In> tile_;
@@ -191,24 +184,11 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
 template <class Layout, class In, class State, int Rank>
 __device__ __attribute__((noinline)) void copy_images(vec<edge, Rank> edges, cell_range<Rank> live) {
   const pointers_to<In> tile = carve<In>(shared_memory(), product(Layout::tile()));
-  cell_range<Rank> band(Layout::tile());
-  PLAIT_UNROLL
-  for (int k = 0; k < Rank; ++k) {
-    live.first[k] = has_images(edges[k]) ? live.first[k] : 0;
-    live.last[k] = has_images(edges[k]) ? live.last[k] : Layout::tile()[k];
-    band.first[k] = greater_of(live.first[k] - Layout::radius()[k], 0);
-    band.last[k] = lesser(live.last[k] + Layout::radius()[k], Layout::tile()[k]);
-  }
-  for_each_in<product(Layout::grid())>(cell_ring<Rank>{band, live}, [&](const cell_index<Rank>& cell) {
+  const cell_ring<Rank> images = images_around(live, edges, Layout::radius(), Layout::tile());
+  for_each_in<product(Layout::grid())>(images, [&](const cell_index<Rank>& cell) {
     constexpr auto pitches = row_major_strides(Layout::tile());
-    cell_index<Rank> image = cell;
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) {
-      if (cell[k] >= live.first[k] && cell[k] < live.last[k]) continue;
-      // The tile may cut the array short, but only further from this edge than any of these images.
-      image[k] = live.first[k] + fold(edges[k], cell[k] - live.first[k], live.last[k] - live.first[k]);
-    }
-    const auto value = load_fields<State, 1>(tile, inner_product(image, pitches), field_indices<State>{});
+    const auto value = load_fields<State, 1>(tile, inner_product(original_of(cell, edges, images), pitches),
+                                             field_indices<State>{});
     store_fields(tile, inner_product(cell, pitches), value, field_indices<State>{});
   });
 }

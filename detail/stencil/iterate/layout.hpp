@@ -5,14 +5,9 @@
 #include <bit>
 #include <plait/detail/backend/tiles.hpp>
 #include <plait/detail/core/fields.hpp>
-#include <plait/detail/stencil/streaming/layout.hpp>
+#include <plait/detail/stencil/tuning.hpp>
 
 namespace plait::detail {
-
-template <class T>
-inline constexpr int register_words = ceil_div<int>(sizeof(T), 4);
-template <class... Ts>
-inline constexpr int register_words<cuda::std::tuple<Ts...>> = (register_words<Ts> + ...);
 
 /// All extents are powers of two, so an index that leaves the tile can be masked back into it.
 template <class Rule, class In>
@@ -78,30 +73,6 @@ struct temporal_layout {
       }
     }
     return best;
-  }
-};
-
-/// The steps that the kernel which streams planes takes at a time, for a grid too large for tiles in registers.
-template <class Rule, class In>
-struct streamed_steps {
-  static constexpr bool possible() { return false; }
-};
-
-template <streamed_rule Rule, class In>
-  requires(largest(Rule::radius()) == 1)
-struct streamed_steps<Rule, In> {
-  using layout = streaming_layout<Rule, In, tuning::streamed_steps, tuning::temporal_ring_bytes>;
-
-  static constexpr bool possible() { return layout::fits; }
-
-  /// Those steps, or 0 if single steps would be faster. The kernel counts on a margin that is shorter than the array.
-  static int best_steps(const dims<3>& shape, index_t steps, int shared_bytes) {
-    if (steps < layout::steps || layout::steps * layout::bytes > shared_bytes ||
-        product(shape) < tuning::streamed_steps_cells || std::ranges::min(shape) < layout::steps)
-      return 0;
-    const index_t planes = product(cover(shape, layout::column(shape[0]))) * (shape[0] + 2 * layout::steps);
-    const auto cells = static_cast<double>(planes * layout::tile_height * layout::tile_width);
-    return cells <= tuning::streamed_steps_waste * static_cast<double>(product(shape)) ? layout::steps : 0;
   }
 };
 

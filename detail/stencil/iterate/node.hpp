@@ -13,6 +13,14 @@ struct evolving_fields<In, Result, std::integer_sequence<int, K...>> {
   using type = std::conditional_t<sizeof...(K) == 1, field_t<0, In>, cuda::std::tuple<field_t<K, In>...>>;
 };
 
+/// Gives those fields of a cell their next values.
+template <class In, class State>
+PLAIT_INLINE void assign_leading(In& cell, const State& next) {
+  [&]<int... K>(std::integer_sequence<int, K...>) {
+    ((field<K>(cell) = field<K>(next)), ...);
+  }(field_indices<State>{});
+}
+
 /// A window rule whose result is rounded to the fields' types, as it would be in memory.
 template <class State, class Rule>
 struct step_rule : Rule {
@@ -42,18 +50,18 @@ struct temporal_block_rule {
 };
 
 /// The same for the kernel that streams planes.
-template <class Rule, class Layout>
-struct streamed_steps_rule : temporal_block_rule<Rule> {
-  using layout = Layout;
+template <class Rule>
+struct streamed_steps_rule {
+  temporal_block_rule<Rule> streamed;
 };
 
 template <class Node>
 concept iterate_node = requires(rule_of<Node> rule) { rule.one_step; };
 
 template <class Node>
-concept streamed_steps_node = requires { typename rule_of<Node>::layout; };
+concept streamed_steps_node = requires(rule_of<Node> rule) { rule.streamed; };
 
 template <class Node>
-concept temporal_block_node = requires(rule_of<Node> rule) { rule.first_step; } && !streamed_steps_node<Node>;
+concept temporal_block_node = requires(rule_of<Node> rule) { rule.first_step; };
 
 }  // namespace plait::detail

@@ -4,11 +4,13 @@
 #include <plait/detail/stencil/iterate/host.hpp>
 #include <plait/detail/stencil/iterate/host_layout.hpp>
 #include <plait/detail/stencil/iterate/layout.hpp>
+#include <plait/detail/stencil/iterate/levels_layout.hpp>
 #include <plait/detail/stencil/iterate/node.hpp>
 #include <plait/detail/stencil/stage.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/iterate/cuda.hpp>
+#include <plait/detail/stencil/iterate/levels_cuda.hpp>
 #endif
 
 namespace plait::detail {
@@ -47,14 +49,14 @@ class time_stepper {
   static constexpr bool on_gpu = gpu_space<typename Executor::space>;
   using in_tiles = std::conditional_t<on_gpu, temporal_layout<one_step, value_of<input_of<Iterate>>>,
                                       cached_steps<one_step, value_of<input_of<Iterate>>>>;
-  using in_rings = streamed_steps<one_step, value_of<input_of<Iterate>>>;
+  using in_levels = level_layout<one_step, value_of<input_of<Iterate>>>;
   static constexpr bool can_block = in_tiles::possible();
-  static constexpr bool can_stream = on_gpu && in_rings::possible();
+  static constexpr bool can_stream = on_gpu && in_levels::possible();
 
  public:
   time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {
     if constexpr (can_stream)
-      streamed_steps_ = in_rings::best_steps(iterate.shape, steps(), ring_capacity<Executor>());
+      streamed_steps_ = in_levels::best_steps(iterate.shape, steps(), ring_capacity<Executor>());
     if constexpr (can_block)
       block_steps_ = streamed_steps_ > 0 ? 0 : in_tiles::best_steps(iterate.shape, steps());
     kernels_left_ = ceil_div<index_t>(steps(), std::max({streamed_steps_, block_steps_, 1}));
@@ -96,8 +98,7 @@ class time_stepper {
       executor_.kernel(destination, epilogue, make_stencil<state>(op.name, several, op.halo, input));
     };
     if constexpr (can_stream) {
-      if (streamed_steps_ > 0 && count > 1)
-        return queue(streamed_steps_rule<one_step, typename in_rings::layout>{blocked});
+      if (streamed_steps_ > 0 && count > 1) return queue(streamed_steps_rule<one_step>{blocked});
     }
     if constexpr (can_block) {
       if (block_steps_ > 0) return queue(blocked);

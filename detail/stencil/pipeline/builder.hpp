@@ -6,6 +6,9 @@
 #include <plait/detail/stencil/pipeline/program.hpp>
 #include <plait/detail/stencil/pipeline/types.hpp>
 
+#include <any>
+#include <map>
+
 namespace plait::detail {
 
 template <class Pipeline>
@@ -181,9 +184,14 @@ class pipeline_builder {
     using step = typename types::template apply<Stage>;
     const auto& halo = stage.op.halo;
     own.argument_bytes = sizeof(step);
-    is_possible = is_possible && std::ssize(steps) < tuning::pipeline_steps;  // shifted copies can multiply
+    is_possible =
+        is_possible && std::ssize(steps) < tuning::pipeline_steps<rank>;  // shifted copies can multiply
     if (is_possible)
       own.inputs = {input(nth<0>(stage.children), {own.where.shift + halo.shift(), own.where.wraps})};
+    if constexpr (rank == 3) {
+      own.edges = halo.edges;
+      own.suits_rings = is_possible && halo.before == halo.after && agrees_on_fill(own.inputs[0], halo.fill);
+    }
     if constexpr (window_node<Stage>) {
       own.item = window_layout<rule_of<Stage>, value_of<input_of<Stage>>, width>::item();
     } else {
@@ -202,6 +210,13 @@ class pipeline_builder {
     return add(std::move(own), {&type_tag<step>, nullptr, &stage, make});
   }
 
+  /// Whether these are the constants that the first stencil of this step's plane wanted around it.
+  template <class T>
+  bool agrees_on_fill(int step, const vec<T, rank>& fill) {
+    const std::any& first = fills_.try_emplace(step, fill).first->second;
+    return std::ranges::equal(std::any_cast<const vec<T, rank>&>(first), fill, same_fill<T>);
+  }
+
   template <bool IsLast, class Node>
   void add_inputs([[maybe_unused]] const Node& source, [[maybe_unused]] const frame<rank>& where,
                   [[maybe_unused]] std::vector<int>& inputs) {
@@ -218,6 +233,7 @@ class pipeline_builder {
 
   Pipeline& owner_;
   stage_numbers cut_;
+  std::map<int, std::any> fills_;
 };
 
 }  // namespace plait::detail

@@ -83,7 +83,7 @@ __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, 
   const padded_taps<Rank>& taps = sum.taps;
   if (tile.layout.is_saving || tile.member() >= product(taps.extents)) return;
   const cell_index<Rank> tap = position_in(taps.extents, tile.member());
-  tile.template plane<T>(step.weights)[taps.offset_of(tap)] = read_one(sum.weights, vec_cast<index_t>(tap));
+  tile.template plane<T>({step.weights})[taps.offset_of(tap)] = read_one(sum.weights, vec_cast<index_t>(tap));
 }
 
 template <int Width, int Rank, class Reader, class T>
@@ -133,27 +133,6 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
   keep_fixed_cells<Out, In>(tile, step, held);
 }
 
-/// The commonest window, with its weights in registers, over an item of four packets.
-template <class T, int Width>
-__device__ __forceinline__ row_sums<T, Width, 4> sum_3x3(const T* corner, int pitch,
-                                                         const vec<T, 9>& weights) {
-  row_sums<T, Width, 4> sums{};
-  PLAIT_UNROLL
-  for (int row = 0; row < 6; ++row, corner += pitch) {
-    const auto cells = concatenated(concatenated(load_aligned<1>(corner), load_aligned<Width>(corner + 1)),
-                                    load_aligned<1>(corner + Width + 1));
-    PLAIT_UNROLL
-    for (int tap = 0; tap < 9; ++tap) {
-      if (row - tap / 3 < 0 || row - tap / 3 >= 4) continue;
-      auto& sum = sums[row - tap / 3];
-      PLAIT_UNROLL
-      for (int lane = 0; lane < Width; ++lane)
-        sum[lane] = multiply_add(weights[tap], cells[lane + tap % 3], sum[lane]);
-    }
-  }
-  return sums;
-}
-
 template <int Width, int Rank, class T, class Weights>
 __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
                                          const weighted_step<T, Weights, Rank>& sum) {
@@ -161,16 +140,16 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
   const cell_ring<Rank> held = prepare_stencil(tile, step, sum.halo);
   const padded_taps<Rank>& taps = sum.taps;
   const T* const input = tile.template plane<T>(step.input) - tile.offset_of(taps.before);
-  const T* const weights = tile.template plane<T>(step.weights);
+  const T* const weights = tile.template plane<T>({step.weights});
   const int pitch = tile.layout.tiles.pitches[0];
   if (Rank == 2 && taps.extents == splat<Rank>(3)) {
     if constexpr (Rank == 2) {
-      vec<T, 9> nine;
-      PLAIT_UNROLL
-      for (int k = 0; k < 9; ++k) nine[k] = weights[k / 3 * 2 * Width + Width - 1 + k % 3];
+      const vec<T, 9> nine = load_3x3<Width>(weights);
       fill_plane<T, rows, Width>(tile, step, held.inner,
                                  [&](const cell_index<Rank>& /*cell*/, int offset, bool /*is_whole*/) {
-                                   return sum_3x3<T, Width>(input + offset, pitch, nine);
+                                   row_sums<T, Width, rows> sums{};
+                                   add_3x3(sums, input + offset, pitch, nine);
+                                   return sums;
                                  });
     }
   } else {
@@ -212,12 +191,6 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
 }
 
 template <class Steps, int Width, int Rank>
-struct pipeline_args {
-  pipeline_layout<Width, Rank> layout;
-  alignas(packet_bytes) std::byte arguments[tuning::pipeline_argument_bytes];
-};
-
-template <class Steps, int Width, int Rank>
 __global__ void __launch_bounds__(tuning::pipeline_threads, tuning::pipeline_blocks)
     pipeline_kernel(const __grid_constant__ pipeline_args<Steps, Width, Rank> args) {
   const auto& layout = args.layout;
@@ -241,12 +214,10 @@ __global__ void __launch_bounds__(tuning::pipeline_threads, tuning::pipeline_blo
 }
 
 template <gpu_space Space, class Steps, int Width, int Rank>
+  requires(Rank < 3)
 void run_pipeline(Space space, Steps /*types*/, const pipeline_job<Width, Rank>& job) {
-  pipeline_args<Steps, Width, Rank> args{job.layout, {}};
-  for (int n = 0; n < job.layout.count; ++n)
-    std::ranges::copy(job.arguments[n], args.arguments + job.layout.steps[n].arguments);
   launch(space, pipeline_kernel<Steps, Width, Rank>, job.layout.tiles.blocks, tuning::pipeline_threads,
-         job.layout.is_saving ? 0 : job.layout.bytes, args);
+         job.layout.is_saving ? 0 : job.layout.bytes, pipeline_args<Steps, Width, Rank>(job));
 }
 
 }  // namespace plait::detail

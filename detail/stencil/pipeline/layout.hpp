@@ -16,7 +16,7 @@ struct frame {
   unsigned wraps = 0;  // a bit for each axis along which it goes on past the edge, around to the other
 
   bool operator==(const frame&) const = default;
-  [[nodiscard]] PLAIT_INLINE bool wraps_along(int axis) const { return (wraps >> axis & 1U) != 0; }
+  [[nodiscard]] PLAIT_INLINE bool wraps_along(int axis) const { return has_bit(wraps, axis); }
 };
 
 enum class step_kind : std::uint8_t {
@@ -38,20 +38,37 @@ struct pipeline_step {
   int stage = -1;           // that it computes, or loads
   dims<Rank> radius{};
   int weight_bytes = 0;
+  vec<edge, Rank> edges{};
+  bool suits_rings =
+      true;  // its window is centred, and no other reader of its input wants other constants around that
 };
 
-/// A step as a kernel sees it. Planes and weights are offsets in bytes into the tile's memory.
+/// Where a step's values are in the tile's memory. If the tile is streamed, that is a ring of several planes.
+struct plane_address {
+  int first_byte = 0;
+  std::uint16_t slots = 1;
+  std::uint16_t reciprocal = 0;  // 2^15 / slots, rounded up
+
+  /// The remainder of a small number.
+  [[nodiscard]] PLAIT_INLINE int slot_of(int plane) const {
+    return plane - (plane * reciprocal >> 15) * slots;
+  }
+};
+
+/// A step as a kernel sees it.
 template <int Rank>
 struct step_layout {
   std::uint8_t code;  // which type of step it is
   step_kind kind;
   std::int16_t arguments;
-  int plane;
-  int input;
-  int weights;
-  int border;  // where a load's border is in those of a tile, or -1
+  bool reads_a_step;  // that is no load
+  std::int8_t lead;   // the planes by which a streamed step is ahead of the sink
+  std::uint16_t item_count;
+  plane_address plane;
+  plane_address input;
+  int weights;  // their first byte
+  int border;   // where a load's border is in those of a tile, or -1
   cell_range<Rank> cells;
-  int item_count;
   unraveller<int, Rank> unravel_item;
   frame<Rank> where;
   dims<Rank> shape;
@@ -64,12 +81,16 @@ struct pipeline_layout {
   cell_index<Rank> outputs;
   cell_range<Rank> inner_tiles{};  // those that meet no edge
   unsigned readers_of_memory = 0;  // a bit for each step that loads cells or weights
+  unsigned loads = 0;
+  bool is_streamed = false;
+  vec<edge, Rank> edges{};    // that all the stages then have
+  cell_index<Rank> radius{};  // and their largest
   int bytes = 0;
   int count = 0;
   std::byte* borders = nullptr;
   int border_bytes = 0;  // for each tile
   bool is_saving = false;
-  vec<step_layout<Rank>, tuning::pipeline_steps> steps{};
+  vec<step_layout<Rank>, tuning::pipeline_steps<Rank>> steps{};
 
   [[nodiscard]] PLAIT_INLINE saved_borders<Rank> borders_of(const step_layout<Rank>& load) const {
     const cell_index<Rank> halo = tiles.before - load.cells.first;
@@ -127,19 +148,26 @@ double redundancy(const dims<Rank>& tile, const dims<Rank>& shape, const dims<Ra
   return cells;
 }
 
-/// The tallest tile that fits the budget for each length of row, which is `unit` times a power of two, or all.
+/// The tallest tile that fits the budget for each length of row, which is `unit` times a power of two, or all. With three
+/// axes there are such tiles for each like number of planes.
 template <int Rank>
 std::vector<dims<Rank>> largest_tiles(const dims<Rank>& unit, const dims<Rank>& shape,
                                       const dims<Rank>& margins, index_t outputs, index_t cells) {
+  constexpr int down = greater_of(Rank - 2, 0);
   std::vector<dims<Rank>> tiles;
   for (dims<Rank> tile = unit; tile.back() <= outputs; tile.back() *= 2) {
     tile.back() = lesser(tile.back(), round_up(shape.back(), 2 * unit.back()));
-    if constexpr (Rank > 1) {
-      const index_t rows = lesser(outputs / tile[1], cells / (tile[1] + margins[1]) - margins[0]);
-      tile[0] = lesser(rows / unit[0], ceil_div(shape[0], unit[0])) * unit[0];
+    for (index_t planes = Rank > 2 ? unit[0] : 1;; planes *= 2) {
+      if constexpr (Rank > 2) tile[0] = planes;
+      if constexpr (Rank > 1) {
+        const index_t across = (Rank > 2 ? planes + margins[0] : 1) * (tile.back() + margins.back());
+        const index_t rows = lesser(outputs / (planes * tile.back()), cells / across - margins[down]);
+        tile[down] = lesser(rows / unit[down], ceil_div(shape[down], unit[down])) * unit[down];
+      }
+      if (tile[down] <= 0 || product(tile + margins) > cells) break;
+      tiles.push_back(tile);
+      if (Rank < 3 || planes >= shape[0]) break;
     }
-    if (tile[0] <= 0 || product(tile + margins) > cells) break;
-    tiles.push_back(tile);
     if (tile.back() >= shape.back()) break;
   }
   return tiles;
@@ -212,6 +240,32 @@ cell_range<Rank> inner_tiles_of(const pipeline_layout<Width, Rank>& layout,
   return {from, to, splat<Rank>(INT32_MAX)};
 }
 
+template <int Rank>
+bool arguments_fit(const std::vector<pipeline_step<Rank>>& steps) {
+  int bytes = 0;
+  for (const auto& step : steps) bytes += round_up(step.argument_bytes, packet_bytes);
+  return std::ssize(steps) <= tuning::pipeline_steps<Rank> && bytes <= tuning::pipeline_argument_bytes;
+}
+
+/// Sets what a layout says of each step, apart from its cells and its memory.
+template <int Width, int Rank>
+void describe_steps(pipeline_layout<Width, Rank>& layout, const std::vector<pipeline_step<Rank>>& steps) {
+  layout.count = static_cast<int>(steps.size());
+  for (int n = 0, arguments = 0; n < layout.count; ++n) {
+    const auto& step = steps[n];
+    auto& laid = layout.steps[n];
+    laid.kind = step.kind;
+    laid.arguments = static_cast<std::int16_t>(
+        std::exchange(arguments, arguments + round_up(step.argument_bytes, packet_bytes)));
+    laid.reads_a_step = !step.inputs.empty() && steps[step.inputs[0]].kind != step_kind::load;
+    laid.border = -1;
+    laid.where = step.where;
+    laid.shape = step.shape;
+    if (step.kind == step_kind::load) layout.loads |= 1U << n;
+    if (step.kind == step_kind::load || step.weight_bytes > 0) layout.readers_of_memory |= 1U << n;
+  }
+}
+
 /// Nothing if the steps do not fit, or their halos are too wide to pay.
 template <int Width, int Rank>
 std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_step<Rank>>& steps,
@@ -221,14 +275,14 @@ std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_s
   const auto halos = halos_of(steps, Width);
   const auto planes = planes_of(steps);
   dims<Rank> margin{};
-  int argument_bytes = 0;
   int weight_bytes = 0;
   for (int n = 0; n < count; ++n) {
     for (int k = 0; k < Rank; ++k) margin[k] = greater_of(margin[k], halos[n][k]);
-    argument_bytes += round_up(steps[n].argument_bytes, packet_bytes);
     weight_bytes += round_up(steps[n].weight_bytes, packet_bytes);
   }
-  if (count > tuning::pipeline_steps || argument_bytes > tuning::pipeline_argument_bytes) return {};
+  if (!arguments_fit(steps) ||
+      (Rank > 2 && std::ranges::min(steps.front().shape) < tuning::host_pipeline_side))
+    return {};
 
   margin = tiling_type::padded_radius(margin);
   const auto chosen = best_tile<Width>(steps, halos, scale, margin + margin, on_gpu, [&](int bytes) {
@@ -244,25 +298,18 @@ std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_s
       vec_cast<int>(cover(tile, scale))};
   const int plane_cells = round_up(static_cast<int>(cells), packet_bytes);
   layout.bytes = planes[count] * plane_cells;
-  layout.count = count;
-  for (int n = 0, arguments = 0; n < count; ++n) {
+  describe_steps(layout, steps);
+  for (int n = 0; n < count; ++n) {
     const auto& step = steps[n];
     auto& laid = layout.steps[n];
-    laid.kind = step.kind;
-    laid.arguments = static_cast<std::int16_t>(
-        std::exchange(arguments, arguments + round_up(step.argument_bytes, packet_bytes)));
-    laid.plane = planes[n] * plane_cells;
-    laid.input = step.inputs.empty() ? 0 : planes[step.inputs[0]] * plane_cells;
+    laid.plane.first_byte = planes[n] * plane_cells;
+    if (!step.inputs.empty()) laid.input = layout.steps[step.inputs[0]].plane;
     laid.weights = std::exchange(layout.bytes, layout.bytes + round_up(step.weight_bytes, packet_bytes));
-    laid.border = -1;
     laid.cells = {margin - halos[n], margin + tile + halos[n], layout.tiles.padded.extents};
     const auto extents = step.kind == step_kind::sink ? layout.outputs : laid.cells.last - laid.cells.first;
     const dims<Rank> items = cover(vec_cast<index_t>(extents), vec_cast<index_t>(step.item));
-    laid.item_count = static_cast<int>(product(items));
+    laid.item_count = on_gpu ? static_cast<std::uint16_t>(product(items)) : 0;
     laid.unravel_item = unraveller<int, Rank>(items);
-    laid.where = step.where;
-    laid.shape = step.shape;
-    if (step.kind == step_kind::load || step.weight_bytes > 0) layout.readers_of_memory |= 1U << n;
   }
   layout.inner_tiles = inner_tiles_of(layout, steps);
   return layout;

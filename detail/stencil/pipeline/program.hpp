@@ -3,6 +3,7 @@
 
 #include <plait/detail/expr/overlap.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
+#include <plait/detail/stencil/pipeline/streamed_layout.hpp>
 
 namespace plait::detail {
 
@@ -72,10 +73,12 @@ class pipeline_program {
   [[nodiscard]] const pipeline_layout<Width, Rank>& layout() const { return job_.layout; }
   [[nodiscard]] const pipeline_step<Rank>& sink() const { return steps_.back(); }
 
-  /// The tiles along each axis, which then have at least so much memory.
+  /// The tiles along each axis, which then have at least so much memory. Each warp of a streamed one counts as a tile.
   dims<Rank> tiles_with(int bytes) {
     job_.layout.bytes = greater_of(job_.layout.bytes, bytes);
-    return cover(sink().shape, vec_cast<index_t>(job_.layout.outputs));
+    dims<Rank> tiles = cover(sink().shape, vec_cast<index_t>(job_.layout.outputs));
+    if (job_.layout.is_streamed) tiles.back() *= streamed_plane::threads / tuning::warp_size;
+    return tiles;
   }
 
   [[nodiscard]] std::vector<int> fused_stages() const {
@@ -86,18 +89,20 @@ class pipeline_program {
     return stages;
   }
 
-  /// Whether `written` may be, while the steps read. That may take the borders of some loads.
+  /// Whether `written` may be, while the steps read. That may take the borders of some loads, which streamed
+  /// tiles do not have.
   bool spare(regions written) {
     auto layout = job_.layout;
-    for (std::size_t n = 0; n < arguments_.size() && layout.tiles.blocks > 1; ++n) {
+    for (std::size_t n = 0; n < arguments_.size() && (layout.tiles.blocks > 1 || layout.is_streamed); ++n) {
       std::vector<region> read;
       arguments_[n]->list_reads(read);
       if (!conflict(written, read, false)) continue;
       auto& step = layout.steps[static_cast<int>(n)];
       const saved_borders<Rank> around = layout.borders_of(step);
       const auto halo = vec_cast<index_t>(around.before);
-      if (step.kind != step_kind::load || step.where.shift != dims<Rank>{} || product(layout.scale) > 1 ||
-          conflict(written, read, true) || !has_thin_border(vec_cast<index_t>(around.outputs), halo, halo))
+      if (layout.is_streamed || step.kind != step_kind::load || step.where.shift != dims<Rank>{} ||
+          product(layout.scale) > 1 || conflict(written, read, true) ||
+          !has_thin_border(vec_cast<index_t>(around.outputs), halo, halo))
         return false;
       step.border = layout.border_bytes;
       layout.border_bytes += round_up(around.cells, packet_bytes) * steps_[n].cell_bytes;

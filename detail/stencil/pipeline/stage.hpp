@@ -6,10 +6,12 @@
 #include <plait/detail/stencil/pipeline/builder.hpp>
 #include <plait/detail/stencil/pipeline/host.hpp>
 #include <plait/detail/stencil/pipeline/program.hpp>
+#include <plait/detail/stencil/pipeline/streamed_layout.hpp>
 #include <plait/detail/stencil/reader.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/pipeline/cuda.hpp>
+#include <plait/detail/stencil/pipeline/streamed_cuda.hpp>
 #endif
 
 #include <plait/detail/plan/schedule.hpp>
@@ -69,7 +71,7 @@ class pipeline {
     const int sink_bytes =
         greater_of(sizeof(typename types::template store<Destination, Tree>),
                    sizeof(typename types::template store<temporary_for<Tree, Executor>, Tree>));
-    auto work = fuse(kernel, tree, sink_bytes, least);
+    auto work = fuse(kernel, tree, sink_bytes, true, least);
     if (!work) return false;
     const auto last = sink_input(*work, tree);
     const bool clash = conflicts(destination, last) || !work->spare(leaves_of(destination));
@@ -83,7 +85,8 @@ class pipeline {
   /// Whether a kernel that computes these stages took in any of the tree's, and gave its values to `sink`.
   template <class Tree, class Sink>
   bool feed(stage_numbers kernel, const Tree& tree, Sink& sink) {
-    auto work = fuse(kernel, tree, sizeof(typename types::template sink<decltype(sink.reader()), Tree>), 1);
+    auto work =
+        fuse(kernel, tree, sizeof(typename types::template sink<decltype(sink.reader()), Tree>), false, 1);
     if (!work) return false;
     const auto last = sink_input(*work, tree);
     const auto written = sink.start(work->tiles_with(Sink::scratch_bytes));
@@ -110,18 +113,28 @@ class pipeline {
   using builder = pipeline_builder<pipeline>;
   using program = pipeline_program<Executor, Width, Rank>;
 
+  static std::optional<pipeline_layout<Width, Rank>> layout_of(const builder& built,
+                                                               [[maybe_unused]] bool stores) {
+    if (!built.is_possible) return {};
+    if constexpr (gpu_space<space> && Rank == 3) {
+      return lay_out_streamed(built.steps, built.scale, ring_capacity<Executor>(), stores);
+    } else {
+      return lay_out<Width>(built.steps, built.scale, gpu_space<space>);
+    }
+  }
+
   /// Cuts stages until the rest can be laid out, and queues their operands. Gives nothing if fewer than `least` are left.
   template <class Tree>
-  std::optional<program> fuse(stage_numbers own, const Tree& tree, int sink_bytes, int least) {
+  std::optional<program> fuse(stage_numbers own, const Tree& tree, int sink_bytes, bool stores, int least) {
     std::vector<int> cut;
     std::optional<program> work;
-    while (!work && try_to_fuse(own, builder(*this, cut, tree, sink_bytes), least, cut, work)) {
+    while (!work && try_to_fuse(own, builder(*this, cut, tree, sink_bytes), stores, least, cut, work)) {
     }
     return work;
   }
 
   /// Sets `work`, or cuts one more stage, or gives up.
-  bool try_to_fuse(stage_numbers own, builder built, int least, std::vector<int>& cut,
+  bool try_to_fuse(stage_numbers own, builder built, bool stores, int least, std::vector<int>& cut,
                    std::optional<program>& work) {
     std::vector<int> kernel(own.begin(), own.end());
     for (const auto& step : built.steps) {
@@ -138,12 +151,11 @@ class pipeline {
       cut.push_back(step.stage);
       return true;
     }
-    const auto layout =
-        built.is_possible ? lay_out<Width>(built.steps, built.scale, gpu_space<space>) : std::nullopt;
+    const auto layout = layout_of(built, stores);
     if (!layout) {
       cut.push_back(stage_to_cut(built.steps));
       reasons_[cut.back()] =
-          "a stage that is cut here: with it, the halo or the planes would be too large to pay";
+          "a stage that is cut here: with it, the pipeline would not fit, or would not pay";
       return true;
     }
 
@@ -177,7 +189,8 @@ class pipeline {
 template <class Tree, class... Sinks, class Executor>
 auto pipeline_for(planner<Executor>& plan) {
   constexpr typename pipeline_types<Executor>::template steps<Tree, Sinks...> steps;
-  return pipeline<Executor, pipeline_width<typename Executor::space>(steps), Tree::rank>(plan, steps);
+  return pipeline<Executor, pipeline_width<typename Executor::space, Tree::rank>(steps), Tree::rank>(plan,
+                                                                                                     steps);
 }
 
 template <class Executor, class Destination, class Tree>

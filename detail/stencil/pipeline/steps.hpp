@@ -82,7 +82,7 @@ struct plane_op {
   static constexpr const char* name = "plane";
   static constexpr bool takes_context = true;
   int step;
-  int plane;
+  plane_address plane;
 
   [[nodiscard]] std::string text() const { return join("s", step + 1); }
 
@@ -127,8 +127,8 @@ struct pipeline_tile : Team {
         is_inner(all.inner_tiles.holds(vec_cast<int>(all.tiles.number_of(tile)))) {}
 
   template <class T>
-  [[nodiscard]] PLAIT_INLINE pointers_to<T> plane(int offset) const {
-    return carve<T>(memory + offset, layout.tiles.cells());
+  [[nodiscard]] PLAIT_INLINE pointers_to<T> plane(const plane_address& address) const {
+    return carve<T>(memory + address.first_byte, layout.tiles.cells());
   }
 
   [[nodiscard]] PLAIT_INLINE int offset_of(const cell_index<Rank>& cell) const {
@@ -294,7 +294,20 @@ PLAIT_INLINE void visit_step(type_list<Steps...> /*types*/, int code, const void
 template <int Width, int Rank>
 struct pipeline_job {
   pipeline_layout<Width, Rank> layout;
-  vec<std::span<const std::byte>, tuning::pipeline_steps> arguments{};
+  vec<std::span<const std::byte>, tuning::pipeline_steps<Rank>> arguments{};
+};
+
+/// The same as a kernel's argument.
+template <class Steps, int Width, int Rank>
+struct pipeline_args {
+  pipeline_layout<Width, Rank> layout;
+  alignas(packet_bytes) std::byte arguments[tuning::pipeline_argument_bytes]{};
+
+  explicit pipeline_args(const pipeline_job<Width, Rank>& job) : layout(job.layout) {
+    static_assert(sizeof(pipeline_args) <= 4096);
+    for (int n = 0; n < layout.count; ++n)
+      std::ranges::copy(job.arguments[n], arguments + layout.steps[n].arguments);
+  }
 };
 
 }  // namespace plait::detail

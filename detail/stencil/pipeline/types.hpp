@@ -21,7 +21,7 @@ consteval bool has_pipeline_step() {
 }
 
 template <stencil_node Stage>
-inline constexpr bool runs_in_tiles<Stage> = Stage::rank <= 2 && has_pipeline_step<Stage>();
+inline constexpr bool runs_in_tiles<Stage> = Stage::rank <= 3 && has_pipeline_step<Stage>();
 
 /// Only inside a pipeline does a tree of constants stay where it is. At its end, any tree that has no stage to fuse does.
 template <class Node, bool IsLast>
@@ -139,9 +139,9 @@ template <class Reader, class T>
 inline constexpr int widest_in_plane<combine_step<Reader, T>> = widest_field<T>;
 
 /// The lanes of a packet, which all the planes share.
-template <class Space, class... Steps>
+template <class Space, int Rank, class... Steps>
 constexpr int pipeline_width(type_list<Steps...> /*steps*/) {
-  return !gpu_space<Space> ? 1 : ((widest_in_plane<Steps> <= 4) && ...) ? 4 : 2;
+  return !gpu_space<Space> || Rank > 2 ? 1 : ((widest_in_plane<Steps> <= 4) && ...) ? 4 : 2;
 }
 
 }  // namespace plait::detail

@@ -5,8 +5,6 @@
 #include <plait/detail/stencil/planes.hpp>
 #include <plait/detail/stencil/tiling.hpp>
 
-#include <span>
-
 namespace plait::detail {
 
 /// The ring of one field's planes, for a tile of outputs and that field's own halo.
@@ -14,7 +12,8 @@ struct ring_shape {
   cell_index<3> halo;
   cell_index<3> before;   // the cells in front of a plane's outputs, in whole packets
   cell_index<3> extents;  // of a plane, with rows of whole sectors
-  int lead;               // the cells before the first plane that make its outputs begin a sector
+  cell_index<3> pitches;
+  int lead;  // the cells before the first plane that make its outputs begin a sector
   int planes;
 
   PLAIT_INLINE constexpr ring_shape(const cell_index<3>& outputs, const cell_index<3>& reach, int width,
@@ -22,10 +21,11 @@ struct ring_shape {
       : halo(reach),
         before{0, reach[1], round_up(reach[2], width)},
         extents{1, outputs[1] + 2 * reach[1], round_up(before[2] + outputs[2] + reach[2], 2 * width)},
+        pitches{extents[1] * extents[2], extents[2], 1},
         lead(before[2] % (2 * width)),
         planes(2 * reach[0] + 1 + ahead) {}
 
-  [[nodiscard]] PLAIT_INLINE constexpr int cells() const { return lead + planes * product(extents); }
+  [[nodiscard]] PLAIT_INLINE constexpr int cells() const { return lead + planes * pitches[0]; }
 
   /// The cells of a plane that the windows of a column of `outputs` cover, around those that are the column's own.
   [[nodiscard]] PLAIT_INLINE cell_ring<3> covered(const cell_index<3>& outputs, int plane) const {
@@ -56,32 +56,63 @@ struct column_tiling {
   }
 };
 
-/// For a kernel that takes up to `Steps` steps in `Budget` bytes. Each step reads a set of rings, and all but the last
-/// fill the next set.
-template <class Rule, class In, int Steps, int Budget, class Fields = field_indices<In>>
+/// The columns that end soonest, of at most `longest`, if so many run `at_once`. Short ones fill the GPU's last wave, but
+/// each takes `overlap` planes to start.
+inline column_tiling quickest_columns(const dims<3>& shape, const dims<3>& longest, index_t overlap,
+                                      index_t at_once) {
+  const index_t across = greater_of<index_t>(product(part_of<1, 2>(cover(shape, longest))), 1);
+  const index_t fewest = ceil_div(shape[0], longest[0]);
+  index_t least = max_index;
+  dims<3> best{1, longest[1], longest[2]};
+  for (index_t parts = greater_of<index_t>(fewest, 1);
+       parts <= lesser(shape[0], fewest + ceil_div(8 * at_once, across)); ++parts) {
+    const index_t length = ceil_div(shape[0], parts);
+    const index_t time = ceil_div(across * ceil_div(shape[0], length), at_once) * (length + overlap);
+    if (time >= least) continue;
+    least = time;
+    best[0] = length;
+  }
+  return {shape, best};
+}
+
+template <class Layout>
+column_tiling columns_of(const Layout& layout, const dims<3>& shape, bool is_in_place) {
+  const index_t planes = is_in_place ? tuning::in_place_column_planes : layout.column_planes();
+  return quickest_columns(shape, {planes, Layout::tile_height, Layout::tile_width},
+                          layout.depth() + Layout::ahead, tuning::columns_at_once);
+}
+
+/// The rings of a user's function. Only if its windows `MayPointIntoArrays` can it do without some or all of them, so only
+/// then may they take more shared memory than every GPU has.
+template <class Rule, class In, bool MayPointIntoArrays, class Fields = field_indices<In>>
 struct streaming_layout;
 
-template <class Rule, class In, int Steps, int Budget, int... K>
-struct streaming_layout<Rule, In, Steps, Budget, std::integer_sequence<int, K...>> {
-  static constexpr int steps = Steps;
+template <class Rule, class In, bool MayPointIntoArrays, int... K>
+struct streaming_layout<Rule, In, MayPointIntoArrays, std::integer_sequence<int, K...>> {
+  using rule = Rule;
 
   template <int Field>
   static constexpr int width = register_width<field_t<Field, In>>;
 
-  /// In a single step, the threads share no cell of a field that has no halo.
-  template <int Field>
-  static constexpr bool has_ring = Steps > 1 || largest(Rule::radius_of(Field)) > 0;
-  static constexpr int rings = (int{has_ring<K>} + ...);
+  static constexpr int budget = MayPointIntoArrays ? tuning::ring_bytes : tuning::least_ring_bytes;
 
-  /// What the first step computes around the outputs of a plane. Those are whole packets wide.
-  PLAIT_INLINE static constexpr cell_index<3> margin() {
-    return {0, (Steps - 1) * Rule::radius()[1], round_up((Steps - 1) * Rule::radius()[2], 2)};
-  }
+  /// The threads share no cell of a field that has no halo.
+  template <int Field>
+  static constexpr bool has_halo = largest(Rule::radius_of(Field)) > 0;
+
+  /// Several deep rings would leave room for only a small tile. Then the first field has one, and the others, of which a
+  /// function often reads only the centre, have windows that point into their arrays.
+  static constexpr bool has_array_windows = MayPointIntoArrays && has_halo<0> &&
+                                            (int{has_halo<K>} + ...) > 2 &&
+                                            Rule::radius_of(0)[0] >= tuning::lone_ring_radius;
+
+  template <int Field>
+  static constexpr bool has_ring = has_halo<Field> && (Field == 0 || !has_array_windows);
+  static constexpr int rings = (int{has_ring<K>} + ...);
 
   template <int Field>
   PLAIT_INLINE static constexpr ring_shape ring_for(const tuning::plane_tile& tile) {
-    return {cell_index<3>{1, tile.height, tile.width} - margin() - margin(),
-            Steps == 1 ? Rule::radius_of(Field) : Rule::radius() + margin(), width<Field>, tile.ahead};
+    return {{1, tile.height, tile.width}, Rule::radius_of(Field), width<Field>, tile.ahead};
   }
 
   /// The shared memory that the rings of the first `fields` fields take.
@@ -91,56 +122,40 @@ struct streaming_layout<Rule, In, Steps, Budget, std::integer_sequence<int, K...
   }
 
   /// The first tile whose rings fit, or one with no threads.
-  static constexpr tuning::plane_tile first_of(std::span<const tuning::plane_tile> tiles) {
-    if (largest(Rule::radius()) > tuning::streamed_radius) return {};
-    for (const tuning::plane_tile& tile : tiles) {
-      if (Steps * bytes_with(tile, sizeof...(K)) <= Budget) return tile;
+  static constexpr tuning::plane_tile chosen = [] {
+    for (const tuning::plane_tile& tile : tuning::plane_tiles) {
+      if (largest(Rule::radius()) <= tuning::streamed_radius && bytes_with(tile, sizeof...(K)) <= budget)
+        return tile;
     }
-    return {};
-  }
-
-  static constexpr tuning::plane_tile chosen =
-      Steps == 1 ? first_of(tuning::plane_tiles) : first_of(tuning::temporal_plane_tiles);
+    return tuning::plane_tile{};
+  }();
   static constexpr int tile_width = chosen.width;
   static constexpr int tile_height = chosen.height;
   static constexpr int rows = chosen.rows;
   static constexpr int ahead = chosen.ahead;
   static constexpr bool fits = rows > 0;
   static constexpr int threads = fits ? tile_width * tile_height / rows : 0;
-  static constexpr int bytes = fits ? bytes_with(chosen, sizeof...(K)) : 0;  // for each step
+
+  static constexpr int bytes() { return bytes_with(chosen, sizeof...(K)); }
+  static constexpr int blocks = tuning::ring_blocks(bytes(), sizeof...(K));
+  static constexpr int column_planes() { return tuning::column_planes(depth(), blocks); }
 
   template <int Field>
   static constexpr int first_byte = bytes_with(chosen, Field);
 
   template <int Field>
   PLAIT_INLINE static constexpr ring_shape ring() {
-    return ring_for<Field>({tile_width, tile_height, rows, ahead});
+    constexpr ring_shape shape = ring_for<Field>({tile_width, tile_height, rows, ahead});
+    return shape;
   }
 
-  /// The outputs of a column of this length.
-  static constexpr dims<3> column(index_t length) {
-    return dims<3>{length, tile_height, tile_width} - margin() - margin();
+  template <int Field>
+  PLAIT_INLINE static constexpr ring_shape largest_ring() {
+    return ring<Field>();
   }
 
-  /// The columns that end soonest, of at most `planes`. Short ones fill the GPU's last wave, but
-  /// each begins with some planes of the one before.
-  static column_tiling columns(const dims<3>& shape, index_t planes,
-                               index_t at_once = tuning::columns_at_once) {
-    const index_t overlap = (2 * Steps - 1) * Rule::radius()[0] + ahead;
-    const index_t across = greater_of<index_t>(product(cover(shape, column(max_index / 2))), 1);
-    const index_t fewest = ceil_div(shape[0], planes);
-    index_t least = max_index;
-    index_t best = 1;
-    for (index_t parts = greater_of<index_t>(fewest, 1);
-         parts <= lesser(shape[0], fewest + ceil_div(8 * at_once, across)); ++parts) {
-      const index_t length = ceil_div(shape[0], parts);
-      const index_t time = ceil_div(across * ceil_div(shape[0], length), at_once) * (length + overlap);
-      if (time >= least) continue;
-      least = time;
-      best = length;
-    }
-    return {shape, column(best)};
-  }
+  /// The radius along the first axis.
+  PLAIT_INLINE static constexpr int depth() { return Rule::radius()[0]; }
 };
 
 /// Where the window does not reach along the first axis, the planes have nothing to share.
@@ -159,11 +174,13 @@ concept streamed_node = window_node<Node> && streamed_rule<rule_of<Node>> &&
                         (largest(rule_of<Node>::radius()) > 1 ||
                          (needs_no_padding<Node>() && is_copied_in_words<value_of<input_of<Node>>>));
 
-/// Rings that take more shared memory than every GPU has are only for stencils that can do without them.
+/// Whether a node's kernel on a GPU streams columns of planes.
+template <class Node>
+inline constexpr bool streams_planes = streamed_node<Node>;
+
 template <streamed_node Stencil>
 using streaming_layout_of =
-    streaming_layout<rule_of<Stencil>, value_of<input_of<Stencil>>, 1,
-                     needs_no_padding<Stencil>() ? tuning::ring_bytes : tuning::least_ring_bytes>;
+    streaming_layout<rule_of<Stencil>, value_of<input_of<Stencil>>, needs_no_padding<Stencil>()>;
 
 /// The shared memory that a block may have. A plan that is only explained is that of a GPU with room for any ring.
 template <class Executor>
@@ -171,14 +188,14 @@ int ring_capacity() {
   if constexpr (Executor::runs) {
     return shared_capacity(typename Executor::space{});
   } else {
-    return tuning::temporal_ring_bytes;
+    return tuning::most_shared_bytes;
   }
 }
 
 /// The columns of a stencil that runs in place.
 template <class Destination, streamed_node Stencil>
 column_tiling tiles_for(const Stencil& stencil) {
-  return streaming_layout_of<Stencil>::columns(stencil.shape, tuning::in_place_column_planes);
+  return columns_of(streaming_layout_of<Stencil>{}, stencil.shape, true);
 }
 
 }  // namespace plait::detail

@@ -6,6 +6,7 @@
 //                                written to all the planes at the start, and never again.
 #pragma once
 
+#include <plait/detail/expr/rebased.hpp>
 #include <plait/detail/stencil/streaming/layout.hpp>
 #include <plait/detail/stencil/streaming/source.hpp>
 
@@ -21,16 +22,73 @@ struct ring_planes {
   [[nodiscard]] PLAIT_INLINE T& operator[](const cell_index<3>& cell) const {
     return centre[cell[1] * pitches[1] + cell[2]];
   }
+};
 
-  /// What a window refers to, which must last as long as it.
-  [[nodiscard]] PLAIT_INLINE cell_lookup<T, 3> referent(const cell_index<3>& /*cell*/,
-                                                        int /*in_thread*/) const {
-    return {.has_seam = true, .seam = seam};
+/// Windows that lie one under the other in a ring.
+template <class T>
+struct ring_windows {
+  const ring_planes<T>& planes;
+  cell_index<3> top;
+  cell_lookup<T, 3> lookup{.has_seam = true, .seam = planes.seam};
+
+  PLAIT_INLINE window_cells<T, 3> at(int row) const {
+    return {&planes[down_rows(top, row)], vec_cast<index_t>(planes.pitches), &lookup};
   }
+};
 
-  [[nodiscard]] PLAIT_INLINE window_cells<T, 3> around(const cell_index<3>& cell,
-                                                       const cell_lookup<T, 3>& through) const {
-    return {&(*this)[cell], vec_cast<index_t>(pitches), &through};
+/// The same, in a copy of their cells.
+template <class T, int Planes, int Rows, int Columns, int Top>
+struct patch_windows {
+  vec<T, Planes * Rows * Columns> cells;
+
+  PLAIT_INLINE window_cells<T, 3> at(int row) const {
+    return {&cells[Top + row * Columns], {Rows * Columns, Columns, 1}};
+  }
+};
+
+/// The same in an array with no images at its edges, where their centres have been loaded.
+template <class Reader, class T, int Count>
+struct array_windows {
+  const Reader& array;
+  dims<3> top;
+  const dims<3>& shape;
+  vec<T, 3> fill;
+  vec<T, Count> centres;
+
+  PLAIT_INLINE window_cells<T, 3> at(int row, cell_lookup<T, 3>&& lookup = {.has_ends = true}) const {
+    const dims<3> cell = down_rows(top, row);
+    PLAIT_UNROLL
+    for (int k = 0; k < 3; ++k) {
+      lookup.before[k] = static_cast<int>(lesser<index_t>(cell[k], tuning::streamed_radius));
+      lookup.onwards[k] = static_cast<int>(lesser<index_t>(shape[k] - cell[k], tuning::streamed_radius + 1));
+    }
+    lookup.fill = fill;
+    lookup.loaded = &centres[row];
+    return {array.address(cell), array.strides, &lookup};
+  }
+};
+
+/// The planes of a field that a user's function reads.
+template <class Rule, int Field, class T>
+struct field_planes : ring_planes<T> {
+  /// Small windows are copied to registers. That makes the compiler unroll a loop over one, and it then reads only the
+  /// cells that are named.
+  template <int Count>
+  [[nodiscard]] __device__ __forceinline__ auto windows_from(const cell_index<3>& cell) const {
+    constexpr cell_index<3> halo = Rule::radius_of(Field);
+    constexpr cell_index<3> patch = halo + cell_index<3>{1, Count, 1} + halo;
+    if constexpr (product(patch) * register_words<T> <= tuning::patch_words) {
+      patch_windows<T, patch[0], patch[1], patch[2], inner_product(halo, row_major_strides(patch))> windows;
+      PLAIT_UNROLL
+      for (int number = 0; number < product(patch); ++number) {
+        const cell_index<3> at = position_in(patch, number) - halo;
+        const T* const plane = &(*this)[cell] + (at[0] * this->pitches[0] + this->seam.jump(at[0]));
+        windows.cells[number] = plane[at[1] * this->pitches[1] + at[2]];
+      }
+      return windows;
+    } else {
+      return ring_windows<T>{*this, cell};
+    }
   }
 };
 
@@ -45,43 +103,49 @@ template <class Layout, int Field, class In, class Ends>
 class plane_ring {
   using T = field_t<Field, In>;
   using source = decltype(source_of_field<Field, 1>(cuda::std::declval<const Ends&>().input.inside, 0));
-  PLAIT_INLINE static constexpr ring_shape shape() { return Layout::template ring<Field>(); }
   static constexpr int width = Layout::template width<Field>;
-  static constexpr int radius = shape().halo[0];
   static constexpr int across = Layout::tile_width / width;  // the threads that share a row
-  static constexpr int beside =
-      2 * shape().halo[2] + width - 1;  // the most cells of a row that are in no packet
+  static constexpr ring_shape largest_shape = Layout::template largest_ring<Field>();
+
+  /// The most cells of a row that are in no packet.
+  PLAIT_INLINE static constexpr int beside(const ring_shape& ring) { return 2 * ring.halo[2] + width - 1; }
+  static constexpr int most_beside = beside(largest_shape);
 
   /// A thread's share of so many places in each row.
   template <int InRow>
   using places =
-      plane_places<typename source::position, ceil_div(shape().extents[1] * InRow, Layout::threads)>;
+      plane_places<typename source::position, ceil_div(largest_shape.extents[1] * InRow, Layout::threads)>;
 
  public:
-  __device__ __forceinline__ plane_ring(const Ends& ends, const input_column& column)
-      : ends_(ends),
+  __device__ __forceinline__ plane_ring(const Layout& layout, const Ends& ends, const input_column& column)
+      : layout_(layout),
+        ends_(ends),
         column_(column),
         source_(source_of_field<Field, width>(ends.input.inside, column.origin[2])),
         length_(static_cast<int>(lesser<index_t>(column.extents[2] + width - 1,
                                                  ends.input.halo.shape[2] - column.origin[2])) /
                 width * width) {
-    constexpr ring_shape ring = shape();
+    const ring_shape ring = shape();
     const cell_ring<3> covered = ring.covered(column.extents, 0);
     const cell_range<3> wanted = has_borders() ? covered.inner : covered.outer;
     choose<width, across>(rows_, across, wanted, length_, [&](int /*number*/) { return ring.before[2]; });
-    choose<1, 1>(cells_, greater_of(beside, 1), wanted, 1, [&](int number) {
+    choose<1, 1>(cells_, greater_of(beside(ring), 1), wanted, 1, [&](int number) {
       const int at = ring.before[2] - ring.halo[2] + number + (number < ring.halo[2] ? 0 : length_);
       return at >= wanted.first[2] && at < wanted.last[2] ? at : -1;
     });
   }
 
+  /// Moves on by a plane.
+  PLAIT_INLINE void turn() { newest_ = newest_ + 1 < shape().planes ? newest_ + 1 : 0; }
+
   /// Starts to load the last plane that the windows of this one cover.
   __device__ __forceinline__ void start_for(int centre) const {
+    const int radius = shape().halo[0];
     const int plane = centre + radius;
     if (plane < -radius) return;
-    T* const cells = slot(slot_of(plane));
+    T* const cells = slot(shape(), newest_);
     if (has_borders()) {
-      if constexpr (largest(shape().halo) > 0) start_border(ends_, column_.extents, plane);
+      start_border(layout_, ends_, column_.extents, plane, newest_);
       if (plane < 0 || plane >= column_.extents[0]) return;
     }
     const auto& halo = ends_.input.halo;
@@ -95,32 +159,26 @@ class plane_ring {
       from = fold(halo.edges[0], from, halo.shape[0]);
     }
     source_.template start<width, across>(from, rows_, length_, cells);
-    if constexpr (beside > 0) source_.template start<1, 1>(from, cells_, 1, cells);
+    if constexpr (most_beside > 0) source_.template start<1, 1>(from, cells_, 1, cells);
   }
 
-  PLAIT_INLINE static void read_ahead(const cell_index<3>& /*top*/, bool /*all_exist*/) {}
+  PLAIT_INLINE static void read_ahead(const cell_index<3>& /*top*/, int /*rows*/) {}
 
-  /// The planes that a step reads. `sides` are the offsets of those that stand for the two beside this one.
-  [[nodiscard]] __device__ __forceinline__ static ring_planes<T> planes_around(int step, int plane,
-                                                                               const vec<int, 2>& sides) {
-    constexpr ring_shape ring = shape();
-    constexpr cell_index<3> pitches = row_major_strides(ring.extents);
-    const int own = slot_of(plane);
-    ring_seam seam{-own, ring.planes - own, ring.planes * pitches[0], -ring.planes * pitches[0]};
-    if constexpr (Layout::steps > 1) {
-      static_assert(radius == 1);
-      seam = {0, 1, (sides[0] + 1) * pitches[0] + seam.jump(sides[0]),
-              (sides[1] - 1) * pitches[0] + seam.jump(sides[1])};
-    }
-    return {slot(own, step) + inner_product(ring.before - Layout::margin(), pitches), pitches, seam};
+  [[nodiscard]] __device__ __forceinline__ field_planes<typename Layout::rule, Field, T> planes() const {
+    const ring_shape ring = shape();
+    const cell_index<3> pitches = ring.pitches;
+    const int behind = ring.halo[0] + Layout::ahead;
+    const int own = newest_ - behind + (newest_ < behind ? ring.planes : 0);
+    return {{slot(ring, own) + inner_product(ring.before, pitches), pitches, {own, ring.planes, pitches[0]}}};
   }
 
   /// Puts aside the cells around the column, which its neighbours will overwrite.
-  __device__ __forceinline__ static void save_borders(const Ends& ends, const input_column& column) {
-    constexpr ring_shape ring = shape();
+  __device__ __forceinline__ static void save_borders(const Layout& layout, const Ends& ends,
+                                                      const input_column& column) {
+    const ring_shape ring = layout.template ring<Field>();
     PLAIT_NO_UNROLL
-    for (int plane = -radius; plane < column.extents[0] + radius; ++plane) {
-      const tile_border<T, 3> border = border_of(ends, column.extents, plane);
+    for (int plane = -ring.halo[0]; plane < column.extents[0] + ring.halo[0]; ++plane) {
+      const tile_border<T, 3> border = border_of(ring, ends, column.extents, plane);
       const dims<3> origin = column.origin + cell_index<3>{plane, 0, 0} - ring.before;
       move_ring<Layout::threads>(
           border.ring, [&](int number) { return ends.input.cell(origin + border.ring[number]); },
@@ -129,16 +187,15 @@ class plane_ring {
   }
 
  private:
-  [[nodiscard]] PLAIT_INLINE bool has_borders() const {
-    return Layout::steps == 1 && ends_.borders.memory != nullptr;
-  }
+  [[nodiscard]] PLAIT_INLINE ring_shape shape() const { return layout_.template ring<Field>(); }
+  [[nodiscard]] PLAIT_INLINE bool has_borders() const { return ends_.borders.memory != nullptr; }
 
   /// Each row has `in_row` places, and `column_of` gives the column of each, or -1.
   template <int Width, int Across, int Count, class Column>
   __device__ __forceinline__ void choose(plane_places<typename source::position, Count>& chosen, int in_row,
                                          const cell_range<3>& wanted, int length,
                                          const Column& column_of) const {
-    constexpr ring_shape ring = shape();
+    const ring_shape ring = shape();
     PLAIT_UNROLL
     for (int k = 0; k < Count; ++k) {
       const int number = static_cast<int>(threadIdx.x) + k * Layout::threads;
@@ -155,7 +212,7 @@ class plane_ring {
       } else {
         PLAIT_NO_UNROLL
         for (int plane = 0; plane < ring.planes; ++plane)
-          fill<Width, Across>(slot(plane), offset, length, field<Field>(value));
+          fill<Width, Across>(slot(ring, plane), offset, length, field<Field>(value));
       }
     }
   }
@@ -168,24 +225,24 @@ class plane_ring {
   }
 
   /// The borders of the planes of a column of `outputs` lie one after the other.
-  __device__ __forceinline__ static tile_border<T, 3> border_of(const Ends& ends,
+  __device__ __forceinline__ static tile_border<T, 3> border_of(const ring_shape& ring, const Ends& ends,
                                                                 const cell_index<3>& outputs, int plane) {
-    constexpr ring_shape ring = shape();
     const int own = lesser(greater_of(plane, 0), outputs[0]);
-    const int before =
-        own * ring.covered(outputs, 0).size() + (plane + radius - own) * ring.covered(outputs, -1).size();
+    const int before = own * ring.covered(outputs, 0).size() +
+                       (plane + ring.halo[0] - own) * ring.covered(outputs, -1).size();
     const pointers_to<In> saved = ends.template border_of<In>({}, {}).saved;
     return {true, field<Field>(saved) + before, ring.covered(outputs, plane)};
   }
 
   /// Inlined, its loop invariants would take the registers that the usual case needs.
-  __device__ __attribute__((noinline)) static void start_border(const Ends& ends, cell_index<3> outputs,
-                                                                int plane) {
-    constexpr cell_index<3> pitches = row_major_strides(shape().extents);
-    const tile_border<T, 3> border = border_of(ends, outputs, plane);
+  __device__ __attribute__((noinline)) static void start_border(const Layout& layout, const Ends& ends,
+                                                                cell_index<3> outputs, int plane, int into) {
+    const ring_shape ring = layout.template ring<Field>();
+    const cell_index<3> pitches = ring.pitches;
+    const tile_border<T, 3> border = border_of(ring, ends, outputs, plane);
     PLAIT_NO_UNROLL
     for (int number = static_cast<int>(threadIdx.x); number < border.ring.size(); number += Layout::threads) {
-      T* const to = slot(slot_of(plane)) + inner_product(border.ring[number], pitches);
+      T* const to = slot(ring, into) + inner_product(border.ring[number], pitches);
       if constexpr (sizeof(T) >= 4) {
         start_copy<sizeof(T)>(to, border.saved + number);
       } else {
@@ -194,23 +251,19 @@ class plane_ring {
     }
   }
 
-  PLAIT_INLINE static int slot_of(int plane) {
-    constexpr ring_shape ring = shape();
-    return static_cast<int>(static_cast<unsigned>(plane + radius) % ring.planes);
+  __device__ __forceinline__ static T* slot(const ring_shape& ring, int number) {
+    return reinterpret_cast<T*>(shared_memory() + Layout::template first_byte<Field>) + ring.lead +
+           number * ring.pitches[0];
   }
 
-  __device__ __forceinline__ static T* slot(int number, int step = 0) {
-    constexpr ring_shape ring = shape();
-    return reinterpret_cast<T*>(shared_memory() + step * Layout::bytes + Layout::template first_byte<Field>) +
-           ring.lead + number * product(ring.extents);
-  }
-
+  const Layout& layout_;
   const Ends& ends_;
   const input_column& column_;
   source source_;
-  int length_;  // of the packets of a row, which lie whole within the array
+  int length_;      // of the packets of a row, which lie whole within the array
+  int newest_ = 0;  // the slot that is loaded in this turn
   places<across> rows_;
-  places<beside> cells_;
+  places<most_beside> cells_;
 };
 
 /// What stands for the ring, and for its planes, where a field has none. Each thread reads its own cells from the input.
@@ -219,37 +272,56 @@ class ringless_field {
   using T = field_t<Field, In>;
 
  public:
-  __device__ __forceinline__ ringless_field(const Ends& ends, const input_column& column)
+  __device__ __forceinline__ ringless_field(const Layout& /*layout*/, const Ends& ends,
+                                            const input_column& column)
       : ends_(ends), column_(column) {}
 
-  __device__ __forceinline__ static void save_borders(const Ends& /*ends*/, const input_column& /*column*/) {}
-  __device__ __forceinline__ void start_for(int /*centre*/) const {}
+  __device__ __forceinline__ static void save_borders(const Layout& /*layout*/, const Ends& /*ends*/,
+                                                      const input_column& /*column*/) {}
+  PLAIT_INLINE static void turn() {}
+  PLAIT_INLINE static void start_for(int /*centre*/) {}
 
-  /// Loads a thread's rows before the block's barrier. The compiler would put that off until they are needed.
-  __device__ __forceinline__ void read_ahead(const cell_index<3>& top, bool all_exist) {
+  /// Loads up to so many `rows` before the block's barrier. The compiler would put that off until they are needed, and
+  /// by then another thread may have written some of them.
+  __device__ __forceinline__ void read_ahead(const cell_index<3>& top, int rows) {
     rows_ = {};
-    if (!all_exist) return;
-    PLAIT_UNROLL
-    for (int row = 0; row < Layout::rows; ++row) rows_[row] = (*this)[down_rows(top, row)];
+    if (rows == 0) return;
+    const auto input = rebased(ends_.input.inside, column_.origin + top);
+    const auto read_rows = [&](int last) {
+      PLAIT_UNROLL
+      for (int row = 0; row < Layout::rows; ++row) {
+        const In fields = read_one(input, dims<3>{0, lesser(row, last), 0});
+        rows_[row] = field<Field>(fields);
+      }
+    };
+    // Fewer are computed one by one, and this brings them into the cache.
+    rows >= Layout::rows ? read_rows(Layout::rows - 1) : read_rows(rows - 1);
   }
 
-  [[nodiscard]] __device__ __forceinline__ ringless_field planes_around(int /*step*/, int /*plane*/,
-                                                                        const vec<int, 2>& /*sides*/) const {
-    return *this;
-  }
+  [[nodiscard]] __device__ __forceinline__ const ringless_field& planes() const { return *this; }
 
   [[nodiscard]] __device__ __forceinline__ T operator[](const cell_index<3>& cell) const {
     const In fields = read_one(ends_.input.inside, column_.origin + cell);
     return field<Field>(fields);
   }
 
-  /// `in_thread` is the cell's place among the rows that were read ahead, or negative.
-  [[nodiscard]] __device__ __forceinline__ T referent(const cell_index<3>& cell, int in_thread) const {
-    return in_thread < 0 ? (*this)[cell] : rows_[in_thread];
-  }
-
-  [[nodiscard]] PLAIT_INLINE static window_cells<T, 3> around(const cell_index<3>& /*cell*/, const T& value) {
-    return {&value, {}};
+  /// More than one are those that were read ahead.
+  template <int Count>
+  [[nodiscard]] __device__ __forceinline__ auto windows_from(const cell_index<3>& cell) const {
+    vec<T, Count> centres;
+    if constexpr (Count > 1) {
+      centres = rows_;
+    } else {
+      centres[0] = (*this)[cell];
+    }
+    if constexpr (Layout::template has_halo<Field>) {
+      const auto& [zip, halo] = ends_.input;
+      const auto& array = nth<Field>(zip.operands);
+      return array_windows<std::remove_cvref_t<decltype(array)>, T, Count>{
+          array, column_.origin + cell, halo.shape, field_lanes<Field>(halo.fill), centres};
+    } else {
+      return patch_windows<T, 1, Count, 1, 0>{centres};
+    }
   }
 
  private:

@@ -46,27 +46,28 @@ struct plane_source {
 template <int Field, class T, class Target>
   requires(sizeof(T) >= 4)
 struct plane_source<Field, leaf_reader<T, 3, Target>> {
-  using position = const T*;  // in the first plane
+  using position = index_t;  // within a plane
   const leaf_reader<T, 3, Target>& reader;
   bool is_aligned = false;
 
-  PLAIT_INLINE position position_of(const dims<3>& at) const { return reader.address({0, at[1], at[2]}); }
+  PLAIT_INLINE position position_of(const dims<3>& at) const {
+    return at[1] * reader.strides[1] + at[2] * reader.strides[2];
+  }
 
   template <int Width, int Across, int Count>
   __device__ __forceinline__ void start(index_t plane, const plane_places<position, Count>& places,
                                         int length, T* cells) const {
     const int thread = static_cast<int>(threadIdx.x % Across);
-    const index_t offset = plane * reader.strides[0];
     const auto start_each = [&]<int Lanes, int Parts>(int column, index_t stride) {
+      const T* const first = reader.data + (plane * reader.strides[0] + column * stride);
       PLAIT_UNROLL
       for (int k = 0; k < Count; ++k) {
-        if (places.to[k] < 0) continue;
         T* const to = cells + places.to[k] + column;
-        const T* const from = places.from[k] + offset + column * stride;
+        const T* const from = first + places.from[k];
         PLAIT_UNROLL
-        for (int part = 0; part < Parts * Across; part += Across) {
-          if (column + part < length) start_packet<Lanes>(to + part, from + part * stride);
-        }
+        for (int part = 0; part < Parts * Across; part += Across)
+          start_copy_if<Lanes * sizeof(T)>(places.to[k] >= 0 && column + part < length, to + part,
+                                           from + part * stride);
       }
     };
     if (Width > 1 && is_aligned) return start_each.template operator()<Width, 1>(thread * Width, 1);

@@ -1,0 +1,91 @@
+// The ring of a correlation or a box sum in three dimensions, whose window is known only at run time.
+#pragma once
+
+#include <plait/detail/stencil/in_place.hpp>
+
+namespace plait::detail {
+
+/// The rule of such a sum. A correlation has its weights as a second child.
+struct streamed_sum_rule {};
+
+template <class Node>
+concept streamed_sum_node = std::same_as<rule_of<Node>, streamed_sum_rule>;
+
+template <streamed_sum_node Sum>
+inline constexpr bool streams_planes<Sum> = true;
+
+template <class T>
+struct sum_layout {
+  using rule = streamed_sum_rule;
+  static constexpr tuning::plane_tile tile = tuning::sum_tile(sizeof(T));
+  static constexpr int tile_width = tile.width;
+  static constexpr int tile_height = tile.height;
+  static constexpr int rows = tile.rows;
+  static constexpr int ahead = tile.ahead;
+  static constexpr int threads = tile_width * tile_height / rows;
+  template <int>
+  static constexpr int width = register_width<T>;
+  template <int>
+  static constexpr bool has_ring = true;
+  template <int>
+  static constexpr int first_byte = 0;
+
+  cell_index<3> radius;
+
+  template <int>
+  PLAIT_INLINE static constexpr ring_shape largest_ring() {
+    return sum_layout{{0, tuning::sum_radius, tuning::sum_radius}}.template ring<0>();
+  }
+
+  /// All rings have rows of one length, which the compiler then knows.
+  template <int>
+  [[nodiscard]] PLAIT_INLINE constexpr ring_shape ring() const {
+    ring_shape shape({1, tile_height, tile_width}, {radius[0], radius[1], tuning::sum_radius}, width<0>,
+                     ahead);
+    shape.halo = radius;
+    return shape;
+  }
+
+  [[nodiscard]] PLAIT_INLINE int depth() const { return radius[0]; }
+  [[nodiscard]] int column_planes() const { return tuning::sum_column_planes(depth()); }
+
+  /// The weights follow the ring.
+  [[nodiscard]] PLAIT_INLINE int first_weight() const { return round_up(ring<0>().cells(), packet_bytes); }
+  [[nodiscard]] int bytes() const {
+    const cell_index<3> taps = radius + splat<3>(1) + radius;
+    return shared_bytes_for<T>(first_weight() + taps[0] * taps[2] * round_up(taps[1], width<0>));
+  }
+};
+
+template <class Destination, streamed_sum_node Sum>
+column_tiling tiles_for(const Sum& sum) {
+  return columns_of(sum_layout<value_of<Sum>>{vec_cast<int>(sum.op.halo.before)}, sum.shape, true);
+}
+
+/// Queues a sum over streamed planes, or returns false if tiles suit it better. The choice sets the order of the terms, so
+/// it must be the same for any range of axis 0.
+template <class Executor, class Destination, class Epilogue, class Sum>
+bool emit_streamed_sum([[maybe_unused]] Executor& executor, [[maybe_unused]] const Destination& destination,
+                       [[maybe_unused]] const Epilogue& epilogue, [[maybe_unused]] const Sum& sum) {
+  if constexpr (gpu_space<typename Executor::space> && Sum::rank == 3) {
+    using layout = sum_layout<value_of<Sum>>;
+    const auto& halo = sum.op.halo;
+    if (halo.before != halo.after || halo.before[0] == 0 || halo.before[0] > tuning::streamed_radius ||
+        greater_of(halo.before[1], halo.before[2]) > tuning::sum_radius)
+      return false;
+    const dims<2> plane = part_of<1, 2>(sum.shape);
+    const dims<2> tile{layout::tile_height, layout::tile_width};
+    if (layout{vec_cast<int>(halo.before)}.bytes() > lesser(tuning::ring_bytes, ring_capacity<Executor>()) ||
+        static_cast<double>(product(cover(plane, tile) * tile)) >
+            tuning::sum_waste * static_cast<double>(product(plane)))
+      return false;
+    emit_in_tiles(executor, destination, epilogue, sum.children.apply([&](const auto&... operands) {
+      return make_stencil<value_of<Sum>>(sum.op.name, streamed_sum_rule{}, halo, operands...);
+    }));
+    return true;
+  } else {
+    return false;
+  }
+}
+
+}  // namespace plait::detail
