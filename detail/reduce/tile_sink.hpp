@@ -61,11 +61,11 @@ struct tile_reducer {
   template <class T, int Rows>
   [[nodiscard]] PLAIT_INLINE state with_column(const state& total, const vec<packet<T, 1>, Rows>& cells,
                                                int count, const dims<Rank>& at) const {
-    const auto run = reduce_run<1>(reducer, [&](auto& states) {
+    const auto run = reduce_run<1>(reducer, [&](auto& lanes) {
       PLAIT_UNROLL
       for (int k = 0; k < Rows; ++k) {
         if (k < count)
-          add_cells(reducer, states, cells[k], inner_product(at, position_strides) + k * position_strides[1],
+          add_cells(reducer, lanes, cells[k], inner_product(at, position_strides) + k * position_strides[1],
                     0);
       }
     });

@@ -31,8 +31,8 @@ struct ring_seam {
   ring_seam() = default;
 
   /// For the plane in this slot.
-  PLAIT_INLINE ring_seam(int slot, int slots, int plane_cells)
-      : first(-slot), last(slots - slot), back(slots * plane_cells), forth(-back) {}
+  PLAIT_INLINE ring_seam(int slot, int depth, int plane_cells)
+      : first(-slot), last(depth - slot), back(depth * plane_cells), forth(-back) {}
 
   [[nodiscard]] PLAIT_INLINE int jump(int offset) const {
     return offset < 0 && offset < first ? back : offset > 0 && offset >= last ? forth : 0;

@@ -120,6 +120,8 @@ TEST_CASE("a real cast to an integer truncates and saturates, and NaN gives 0") 
   const vector<float> x{-1e30F, -1.9F, 2.9F, 300, 1e30F, NAN};
   CHECK(values_of(plait::cast<int>(x)) == list({INT_MIN, -1, 2, 300, INT_MAX, 0}));
   CHECK(values_of(plait::cast<std::uint8_t>(x)) == list({0, 0, 2, 255, 255, 0}));
+  CHECK(values_of(plait::cast<std::int8_t>(x)) == list({-128, -1, 2, 127, 127, 0}));
+  CHECK(values_of(plait::cast<std::uint32_t>(x)) == list({0, 0, 2, 300, UINT32_MAX, 0}));
 }
 
 TEST_CASE("an integer scalar that does not fit throws") {

@@ -45,7 +45,7 @@ auto sum_first_axis(Executor& executor, const Input& input, halo_rules<T, Rank>&
   box.shape[axis] = box.output_shape()[axis];
   box.before[axis] = box.after[axis] = 0;
   for (T& value : box.fill) value = repeated(value, 2 * radius + 1);
-  const auto sums = executor.template temporary<T>(box.shape, "a box too large for one pass");
+  auto sums = executor.template temporary<T>(box.shape, "a box too large for one pass");
   const auto pass = make_stencil<T>("box_sum", box_rule{}, halo, from);
   emit_in_tiles(executor, remap(sums, swap_map(sums.shape, axis, walked)), placeholder_for(pass), pass);
   return sums;

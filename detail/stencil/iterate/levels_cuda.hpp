@@ -109,20 +109,20 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
       own_cells after = coming;
       PLAIT_UNROLL
       for (int level = 0; level < steps; ++level) {
-        const vec<int, 3> slots = slots_ + splat<3>(3 * level * layout::plane_cells + 1);
+        const vec<int, 3> offsets = offsets_ + splat<3>(3 * level * layout::plane_cells + 1);
         PLAIT_UNROLL
-        for (int k = 0; k < rows; ++k) (put<K>(slots[2] + own_offset(k), after[k]), ...);
+        for (int k = 0; k < rows; ++k) (put<K>(offsets[2] + own_offset(k), after[k]), ...);
         __syncthreads();
         if (level == 0) coming = load(plane + 1);  // any earlier, the stores above would wait for it
         if (sees_images_) [[unlikely]]
-          renew_images(plane - level, slots, before[level], after);
-        const own_cells next = step(level, plane - level - 1, slots, {before[level], centre[level], after});
+          renew_images(plane - level, offsets, before[level], after);
+        const own_cells next = step(level, plane - level - 1, offsets, {before[level], centre[level], after});
         before[level] = centre[level];
         centre[level] = after;
         after = next;
       }
       store(plane - steps, after);
-      slots_ = {slots_[1], slots_[2], slots_[0]};
+      offsets_ = {offsets_[1], offsets_[2], offsets_[0]};
     };
     // After three planes each can be back in the registers that it started in.
     PLAIT_NO_UNROLL
@@ -212,26 +212,26 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   }
 
   /// Renews the images in the newest plane of a level. The plane beyond the first edge is made once two follow it.
-  __device__ __forceinline__ void renew_images(int plane, const vec<int, 3>& slots, own_cells& before,
+  __device__ __forceinline__ void renew_images(int plane, const vec<int, 3>& offsets, own_cells& before,
                                                own_cells& after) const {
-    if (notes().image >= 0) copy(slots[2] + notes().image, slots[2] + notes().original);
+    if (notes().image >= 0) copy(offsets[2] + notes().image, offsets[2] + notes().original);
     __syncthreads();
     const edge rule = args_.ends.input.halo.edges[0];
     const bool is_last = plane == live_.last[0];
     const bool is_at_end = has_images(rule) && (is_last || plane == live_.first[0] + 1);
     if (is_at_end) {
-      const int to = is_last ? slots[2] : slots[0];
-      const int from = rule != edge::mirror ? slots[1] : is_last ? slots[0] : slots[2];
+      const int to = is_last ? offsets[2] : offsets[0];
+      const int from = rule != edge::mirror ? offsets[1] : is_last ? offsets[0] : offsets[2];
       PLAIT_NO_UNROLL
       for (int k = 0; k < rows; ++k)
         copy(to + k * layout::threads + thread_, from + k * layout::threads + thread_);
       __syncthreads();
       PLAIT_UNROLL
-      for (int k = 0; k < rows; ++k) (take<K>(slots[0] + own_offset(k), before[k]), ...);
+      for (int k = 0; k < rows; ++k) (take<K>(offsets[0] + own_offset(k), before[k]), ...);
     }
     if (is_at_end || owns_images_) {
       PLAIT_UNROLL
-      for (int k = 0; k < rows; ++k) (take<K>(slots[2] + own_offset(k), after[k]), ...);
+      for (int k = 0; k < rows; ++k) (take<K>(offsets[2] + own_offset(k), after[k]), ...);
     }
   }
 
@@ -239,7 +239,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
   /// The cells that this thread's windows cover. Those that the function never names are never read.
   template <int Field>
-  [[nodiscard]] __device__ __forceinline__ auto patch_of(const vec<int, 3>& slots,
+  [[nodiscard]] __device__ __forceinline__ auto patch_of(const vec<int, 3>& offsets,
                                                          const vec<own_cells, 3>& planes) const {
     vec<field_t<Field, In>, product(patch())> cells;
     PLAIT_UNROLL
@@ -248,21 +248,21 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
       if (at[2] == 0 && at[1] >= 0 && at[1] < rows) {
         cells[number] = field<Field>(planes[at[0]][at[1]]);
       } else if constexpr (layout::template is_shared<Field>) {
-        cells[number] = shared<Field>()[slots[at[0]] + own_offset(at[1]) + at[2]];
+        cells[number] = shared<Field>()[offsets[at[0]] + own_offset(at[1]) + at[2]];
       }
     }
     return cells;
   }
 
   /// The centre plane one step later. A cell that is not live, or a level that is not wanted, keeps its values.
-  [[nodiscard]] __device__ __forceinline__ own_cells step(int level, int plane, const vec<int, 3>& slots,
+  [[nodiscard]] __device__ __forceinline__ own_cells step(int level, int plane, const vec<int, 3>& offsets,
                                                           const vec<own_cells, 3>& planes) const {
     const bool is_live = level < args_.steps && plane >= live_.first[0] && plane < live_.last[0];
     if (!is_live || live_rows_ == 0) [[unlikely]]
       return planes[1];
     Rule rule = args_.rule;
     rule.step += level;
-    return step_with(rule, plane, planes[1], patch_of<K>(slots, planes)...);
+    return step_with(rule, plane, planes[1], patch_of<K>(offsets, planes)...);
   }
 
   template <class... Patches>
@@ -315,7 +315,8 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   unsigned live_rows_ = 0;  // a bit for each of its cells
   bool sees_images_;        // the block does
   bool owns_images_;
-  vec<int, 3> slots_{0, layout::plane_cells, 2 * layout::plane_cells};
+  vec<int, 3> offsets_{0, layout::plane_cells,
+                       2 * layout::plane_cells};  // of a level's planes, the oldest first
 };
 
 template <class State, class In, class Ends, class Rule>

@@ -46,12 +46,12 @@ struct pipeline_step {
 /// Where a step's values are in the tile's memory. If the tile is streamed, that is a ring of several planes.
 struct plane_address {
   int first_byte = 0;
-  std::uint16_t slots = 1;
-  std::uint16_t reciprocal = 0;  // 2^15 / slots, rounded up
+  std::uint16_t depth = 1;
+  std::uint16_t reciprocal = 0;  // 2^15 / depth, rounded up
 
   /// The remainder of a small number.
   [[nodiscard]] PLAIT_INLINE int slot_of(int plane) const {
-    return plane - (plane * reciprocal >> 15) * slots;
+    return plane - (plane * reciprocal >> 15) * depth;
   }
 };
 
@@ -62,7 +62,7 @@ struct step_layout {
   step_kind kind;
   std::int16_t arguments;
   bool reads_a_step;  // that is no load
-  std::int8_t lead;   // the planes by which a streamed step is ahead of the sink
+  std::uint8_t lead;  // the planes by which a streamed step is ahead of the sink
   std::uint16_t item_count;
   plane_address plane;
   plane_address input;

@@ -98,7 +98,8 @@ __device__ __forceinline__ void start_plane(const streamed_tile& tile, const loa
 template <class T, int Count>
 __device__ __forceinline__ void put_rows(const streamed_tile& tile, int top, const vec<T, Count>& values,
                                          unsigned some) {
-  const auto cells = advanced(tile.plane<T>(tile.step().plane), streamed_tile::offset_of(top, tile.column));
+  const pointers_to<T> cells =
+      advanced(tile.plane<T>(tile.step().plane), streamed_tile::offset_of(top, tile.column));
   PLAIT_UNROLL
   for (int k = 0; k < Count; ++k) {
     if (has_bit(some, k)) streamed_tile::put(cells, k * streamed_plane::pitch, values[k]);

@@ -40,11 +40,11 @@ inline int place_rings(const std::vector<pipeline_step<3>>& steps, const std::ve
       round_up(static_cast<int>(steps.size() * sizeof(row_plan)) * streamed_plane::groups, 2 * packet_bytes);
   for (std::size_t n = 0; n < steps.size(); ++n) {
     const auto& step = steps[n];
-    const int slots =
+    const int depth =
         static_cast<int>(behind[n]) + 1 + (step.kind == step_kind::load ? tuning::pipeline_ahead : 0);
     rings.push_back(
-        {bytes, static_cast<std::uint16_t>(slots), static_cast<std::uint16_t>(ceil_div(1 << 15, slots))});
-    bytes += slots * streamed_plane::cells * step.cell_bytes +
+        {bytes, static_cast<std::uint16_t>(depth), static_cast<std::uint16_t>(ceil_div(1 << 15, depth))});
+    bytes += depth * streamed_plane::cells * step.cell_bytes +
              (step.weight_bytes > 0 ? tuning::pipeline_taps * packet_bytes : 0);
   }
   return bytes;
@@ -141,8 +141,8 @@ inline std::optional<pipeline_layout<1, 3>> lay_out_streamed(const std::vector<p
     layout.steps[n].plane = rings[n];
     if (!steps[n].inputs.empty()) layout.steps[n].input = rings[steps[n].inputs[0]];
     layout.steps[n].weights =
-        rings[n].first_byte + rings[n].slots * streamed_plane::cells * steps[n].cell_bytes;
-    layout.steps[n].lead = static_cast<std::int8_t>(halos[n][0]);
+        rings[n].first_byte + rings[n].depth * streamed_plane::cells * steps[n].cell_bytes;
+    layout.steps[n].lead = static_cast<std::uint8_t>(halos[n][0]);
     layout.steps[n].cells = {margin - halos[n], margin + spanned + halos[n],
                              vec_cast<int>(margin + spanned + margin)};
   }

@@ -48,7 +48,7 @@ class streamed_tile {
   /// A step's values in some plane, or in the present one.
   template <class T>
   [[nodiscard]] __device__ __forceinline__ pointers_to<T> plane(const plane_address& ring, int number) const {
-    return advanced(carve<T>(shared_memory() + ring.first_byte, ring.slots * geometry::cells),
+    return advanced(carve<T>(shared_memory() + ring.first_byte, ring.depth * geometry::cells),
                     ring.slot_of(number) * geometry::cells);
   }
 
@@ -64,7 +64,7 @@ class streamed_tile {
     const pointers_to<T> fields = plane<T>(ring);
     return {field<Field>(fields),
             {geometry::cells, geometry::pitch, 1},
-            {ring.slot_of(present), ring.slots, geometry::cells}};
+            {ring.slot_of(present), ring.depth, geometry::cells}};
   }
 
   [[nodiscard]] PLAIT_INLINE int extent(int axis) const {
@@ -139,7 +139,7 @@ class streamed_tile {
     for (int k = 0; k < rows; ++k) {
       if (!is_filled(1, row + k) && !is_filled(2, column)) continue;
       PLAIT_NO_UNROLL
-      for (int slot = 0; slot < ring.slots; ++slot)
+      for (int slot = 0; slot < ring.depth; ++slot)
         put(plane<T>(ring, slot), offset_of(row + k, column),
             is_filled(2, column) ? halo.fill[2] : halo.fill[1]);
     }
