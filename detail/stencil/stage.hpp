@@ -48,15 +48,14 @@ bool tiles_pay(const Stencil& stencil, bool is_in_place) {
            wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste,
                           {1, layout::tile_height, layout::tile_width});
   } else {
+    const auto tiles = tiles_for<Destination>(stencil);
     // Rows that are not aligned reach a tile a cell at a time, for every field, though a function may read little of most.
     if constexpr (is_zip_of_leaves<input_of<Stencil>>) {
       const index_t pitch = field_node<0>(nth<0>(stencil.children)).strides[Stencil::rank - 2];
-      if (!is_awkward && !is_in_place &&
-          pitch * widest_field<value_of<input_of<Stencil>>> % packet_bytes != 0)
-        return false;
+      if (!is_awkward && !is_in_place && pitch % decltype(tiles)::width != 0) return false;
     }
     return wastes_at_most((is_awkward || is_in_place ? 2 : 1) * tuning::tile_waste[Stencil::rank > 2],
-                          vec_cast<index_t>(tiles_for<Destination>(stencil).outputs));
+                          vec_cast<index_t>(tiles.outputs));
   }
 }
 

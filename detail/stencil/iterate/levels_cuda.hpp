@@ -315,8 +315,8 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   unsigned live_rows_ = 0;  // a bit for each of its cells
   bool sees_images_;        // the block does
   bool owns_images_;
-  vec<int, 3> offsets_{0, layout::plane_cells,
-                       2 * layout::plane_cells};  // of a level's planes, the oldest first
+  /// Where each level has its planes, the oldest first.
+  vec<int, 3> offsets_{0, layout::plane_cells, 2 * layout::plane_cells};
 };
 
 template <class State, class In, class Ends, class Rule>

@@ -87,7 +87,7 @@ __device__ __forceinline__ void start_plane(const streamed_tile& tile, const loa
     if (!tile.exists(0, tile.present)) return;
     top[0] = tile.index_along(0, tile.present);
   }
-  const auto cells =
+  const pointers_to<T> cells =
       advanced(tile.plane<T>(tile.step().plane), streamed_tile::offset_of(tile.row, tile.column));
   start_rows(rebased(load.input.inside, top), tile.loaded_rows, cells);
   if (tile.wrapped_rows != 0) [[unlikely]]
