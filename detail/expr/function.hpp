@@ -21,6 +21,19 @@ struct host_function {
   }
 };
 
+/// In its host pass, nvcc gives a device lambda a type that lists what it captures.
+template <class F>
+inline constexpr bool captures_scalar = false;
+#ifdef __NVCC__
+template <class T>
+concept owned_scalar = T::rank == 0 && requires { T::uninitialized().view(); };
+
+template <template <bool, bool, bool, class, class, class...> class Closure, bool A, bool B, bool C,
+          class Tag, class Signature, class... Captured>
+inline constexpr bool captures_scalar<Closure<A, B, C, Tag, Signature, Captured...>> =
+    (owned_scalar<Captured> || ...);
+#endif
+
 // nvcc only warns when a kernel calls a host function, and then drops the call.
 #ifdef __NVCC__
 #pragma nv_diagnostic push
@@ -28,6 +41,9 @@ struct host_function {
 #endif
 template <class F>
 struct device_function {
+  static_assert(!captures_scalar<F>,
+                "plait: a function of elements cannot use a scalar<T> that it captures; pass that as an "
+                "operand, or capture s.view() and read s()");
   F f;
 
   template <class... Args>

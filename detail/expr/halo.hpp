@@ -1,56 +1,93 @@
 // How far a stencil reaches, and what it finds beyond the array's edges.
 #pragma once
 
+#include <plait/detail/expr/axis_rule.hpp>
 #include <plait/detail/expr/shared_parts.hpp>
 
 namespace plait::detail {
 
-enum class edge : std::uint8_t {
-  constant,  // k k k | a b c d | k k k
-  nearest,   // a a a | a b c d | d d d
-  wrap,      // b c d | a b c d | a b c
-  reflect,   // c b a | a b c d | d c b
-  mirror,    // d c b | a b c d | c b a
-  valid,     // cells whose window leaves the array are dropped
-  fixed,     // cells whose window leaves the array keep their values
+/// The cell inside that a value comes from, and what each axis does to it. They do so in order, so where two constants meet
+/// the later axis wins, as in numpy.pad.
+template <class Axis, class Int, int Rank>
+struct cell_source {
+  using T = typename Axis::value_type;
+  vec<Int, Rank> at;
+  vec<typename Axis::change_type, Rank> changes{};
+  bool is_constant = false;
+
+  PLAIT_INLINE T changed(T cell) const {
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) cell = changes[k](cell);
+    return cell;
+  }
+
+  [[nodiscard]] PLAIT_INLINE bool is_copy() const {
+    bool copies = true;
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) copies &= changes[k].how == change::copy;
+    return Axis::is_sided ? copies : !is_constant;
+  }
+
+  template <class Read>
+  PLAIT_INLINE T value(const Read& read) const {
+    if (is_constant) return changed(T{});
+    return Axis::is_sided ? changed(read(at)) : read(at);
+  }
 };
 
-/// Whether the cells outside are images of cells inside.
-PLAIT_INLINE bool folds(edge rule) { return rule >= edge::nearest && rule <= edge::mirror; }
-
-/// The distance after which an axis of extent `n` repeats, or 0 if it does not.
-template <class Int>
-PLAIT_INLINE Int period_of(edge rule, Int n) {
-  if (rule == edge::wrap) return n;
-  if (rule == edge::reflect) return 2 * n;
-  return rule == edge::mirror ? greater_of<Int>(2 * n - 2, 1) : 0;
-}
-
-/// The cell inside whose image is at `i`, which lies outside.
-template <class Int>
-PLAIT_INLINE Int fold(edge rule, Int i, Int n) {
-  const Int period = period_of(rule, n);
-  if (period == 0) return i < 0 ? 0 : n - 1;
-  i += i < 0 ? period : i >= period ? -period : 0;
-  if (i < 0 || i >= period) i = (i % period + period) % period;  // rare, and slow on a GPU
-  return i < n ? i : period - i - (rule == edge::reflect ? 1 : 0);
-}
-
-/// The window of cell i covers i - before ... i + after.
-template <class T, int Rank>
+/// The window of cell i covers i - before ... i + after. `Axis` is an axis_rule.
+template <class Axis, int Rank>
 struct halo_rules {
+  using axis_type = Axis;
+  using value_type = typename Axis::value_type;
+  static constexpr int rank = Rank;
+
   dims<Rank> shape;  // of the input
   dims<Rank> before;
   dims<Rank> after;
-  vec<edge, Rank> edges;
-  vec<T, Rank> fill;  // where two constant edges meet, the later axis wins, as in numpy.pad
+  vec<Axis, Rank> axes;
+
+  /// Whether any rule passes a test.
+  template <class Test>
+  [[nodiscard]] bool any(const Test& test) const {
+    return std::ranges::any_of(axes, [&](const Axis& axis) { return axis.any(test); });
+  }
+  [[nodiscard]] bool has(edge wanted) const {
+    return any([wanted](edge own) { return own == wanted; });
+  }
+
+  /// Cells beyond a wrapping edge can be computed as if they were inside, unless only some fields wrap there.
+  [[nodiscard]] bool wraps_all_or_none() const {
+    return std::ranges::all_of(
+        axes, [](const Axis& axis) { return axis.has(edge::wrap) == axis.is_all(edge::wrap); });
+  }
+
+  [[nodiscard]] halo_rules swapped(int a, int b) const {
+    halo_rules result = *this;
+    const auto swap_in = [&](auto&... each) { (std::swap(each[a], each[b]), ...); };
+    swap_in(result.shape, result.before, result.after, result.axes);
+    return result;
+  }
 
   /// What to add to an output index to reach its cell in the input.
   [[nodiscard]] PLAIT_INLINE dims<Rank> shift() const {
     dims<Rank> result{};
     PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) result[k] = edges[k] == edge::valid ? before[k] : 0;
+    for (int k = 0; k < Rank; ++k) result[k] = axes[k].rule() == edge::valid ? before[k] : 0;
     return result;
+  }
+
+  [[nodiscard]] dims<Rank> output_shape() const {
+    dims<Rank> result = shape;
+    for (int k = 0; k < Rank; ++k) {
+      if (axes[k].rule() == edge::valid) result[k] = greater_of<index_t>(shape[k] - before[k] - after[k], 0);
+    }
+    return result;
+  }
+
+  /// How many cells a fixed boundary holds still at one end of an axis.
+  [[nodiscard]] PLAIT_INLINE index_t held_cells(int axis, bool is_high) const {
+    return !holds(axes[axis].rule(is_high)) ? 0 : is_high ? after[axis] : before[axis];
   }
 
   /// The first output that no fixed boundary holds still, and the end of those.
@@ -58,56 +95,85 @@ struct halo_rules {
     dims<Rank> first{};
     dims<Rank> last = output_shape();
     for (int k = 0; k < Rank; ++k) {
-      if (edges[k] != edge::fixed) continue;
-      first[k] = before[k];
-      last[k] -= after[k];
+      first[k] = held_cells(k, false);
+      last[k] -= held_cells(k, true);
     }
     return {first, last};
   }
 
-  /// Whether a fixed boundary keeps the value of this output.
+  [[nodiscard]] PLAIT_INLINE bool holds_still(int axis, index_t at) const {
+    return (holds(axes[axis].rule(false)) && at < before[axis]) ||
+           (holds(axes[axis].rule(true)) && at >= shape[axis] - after[axis]);
+  }
+
+  /// Whether a fixed boundary gives the value of this output.
   [[nodiscard]] PLAIT_INLINE bool holds_still(const dims<Rank>& at) const {
     bool held = false;
     PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k)
-      held |= edges[k] == edge::fixed && (at[k] < before[k] || at[k] >= shape[k] - after[k]);
+    for (int k = 0; k < Rank; ++k) held |= holds_still(k, at[k]);
     return held;
   }
 
-  /// Moves `at` to the cell whose image it is. Gives false, and sets `value`, if a constant stands there.
-  PLAIT_INLINE bool locate(dims<Rank>& at, T& value) const {
-    bool is_cell = true;
-    PLAIT_UNROLL
-    for (int k = 0; k < Rank; ++k) {
-      if (at[k] >= 0 && at[k] < shape[k]) continue;
-      if (folds(edges[k])) {
-        at[k] = fold(edges[k], at[k], shape[k]);
-      } else {
-        value = fill[k];
-        is_cell = false;
+  /// What such an output gives, where `kept` is its value under `fixed`. The later axis wins, and then the low end.
+  template <class Out>
+  PLAIT_INLINE Out held_value([[maybe_unused]] const dims<Rank>& at, const Out& kept) const {
+    Out value = kept;
+    if constexpr (Axis::is_sided) {
+      PLAIT_UNROLL
+      for (int k = 0; k < Rank; ++k) {
+        const bool is_high = !holds(axes[k].rule(false)) || at[k] >= before[k];
+        const Out given = is_high ? axes[k].held_values[1] : axes[k].held_values[0];
+        if (holds_still(k, at[k])) value = axes[k].rule(is_high) == edge::fixed_at ? given : kept;
       }
     }
-    return is_cell;
+    return value;
   }
 
-  [[nodiscard]] dims<Rank> output_shape() const {
-    dims<Rank> result = shape;
+  /// Where one set of fields gets its value at `at`, if the array has these `extents`.
+  template <class Int>
+  PLAIT_INLINE cell_source<Axis, Int, Rank> locate(const vec<Int, Rank>& at, const vec<Int, Rank>& extents,
+                                                   int set = 0) const {
+    cell_source<Axis, Int, Rank> source{at};
+    PLAIT_UNROLL
     for (int k = 0; k < Rank; ++k) {
-      if (edges[k] == edge::valid) result[k] = greater_of<index_t>(shape[k] - before[k] - after[k], 0);
+      if (at[k] >= 0 && at[k] < extents[k]) continue;
+      source.changes[k] = axes[k].trace(source.at[k], extents[k], set);
+      source.is_constant |= source.changes[k].how == change::replace;
     }
-    return result;
+    return source;
+  }
+
+  /// The value at `at`, where `read(index)` gives those inside.
+  template <class Int, class Read>
+  PLAIT_INLINE value_type extend(const vec<Int, Rank>& at, const vec<Int, Rank>& extents,
+                                 const Read& read) const {
+    if constexpr (Axis::sets == 1) {
+      return locate(at, extents).value(read);
+    } else {
+      return [&]<int... K>(std::integer_sequence<int, K...>) {
+        const value_type by_set[] = {locate(at, extents, K).value(read)...};
+        return from_fields<value_type>(field<K>(by_set[K])...);
+      }(field_indices<value_type>{});
+    }
   }
 };
 
-/// An input that goes on for ever, by its boundary rules.
-template <class Reader, class T, int Rank>
-struct extended_reader {
-  Reader inside;
-  halo_rules<T, Rank> halo;
+/// The set of rules that a field goes by.
+template <class Axis>
+PLAIT_INLINE constexpr int set_of(int field) {
+  return Axis::sets > 1 ? field : 0;
+}
 
-  PLAIT_INLINE T cell(dims<Rank> at) const {
-    T outside{};
-    return halo.locate(at, outside) ? read_one(inside, at) : outside;
+/// An input that goes on for ever, by its boundary rules.
+template <class Reader, class Axis, int Rank>
+struct extended_reader {
+  using T = typename Axis::value_type;
+  Reader inside;
+  halo_rules<Axis, Rank> halo;
+
+  PLAIT_INLINE T cell(const dims<Rank>& at) const {
+    return halo.extend(at, halo.shape,
+                       [this](const dims<Rank>& from) -> T { return read_one(inside, from); });
   }
 
   template <int Width>
@@ -129,9 +195,10 @@ struct extended_reader {
 
 /// Stencils index in 64 bits only: their tiles do the fine-grained arithmetic,
 /// and one kernel then serves all sizes.
-template <class Space, class Input, class T, int Rank>
-auto make_extended_reader(const Input& input, const halo_rules<T, Rank>& halo) {
-  return extended_reader<root_reader_of<Input, Space>, T, Rank>{make_root_reader<target<Space>>(input), halo};
+template <class Space, class Input, class Axis, int Rank>
+auto make_extended_reader(const Input& input, const halo_rules<Axis, Rank>& halo) {
+  return extended_reader<root_reader_of<Input, Space>, Axis, Rank>{make_root_reader<target<Space>>(input),
+                                                                   halo};
 }
 
 /// `count` cells from `first` on, taken `times` times.
@@ -141,9 +208,12 @@ struct run {
   index_t times;
 };
 
-/// Runs, each at most one period long, that hold the same values as the cells in [first, last) of an axis.
-PLAIT_INLINE vec<run, 3> runs_of(edge rule, index_t n, index_t first, index_t last) {
-  const index_t period = period_of(rule, n);
+/// Runs that hold the same values as the cells in [first, last) of an axis. Those of a regular one are no longer than two
+/// extents.
+template <class Axis>
+PLAIT_INLINE vec<run, 3> runs_of(const Axis& axis, index_t n, index_t first, index_t last) {
+  if (!axis.is_regular()) return {run{first, last - first, 1}, run{}, run{}};
+  const index_t period = period_of(axis.rule(), n);
   if (period > 0)
     return {run{0, period, (last - first) / period}, run{first, (last - first) % period, 1}, run{}};
   const index_t begin = greater_of<index_t>(first, 0);

@@ -44,6 +44,10 @@ PLAIT_INLINE auto finish_read([[maybe_unused]] const Reader& reader, const Loade
   }
 }
 
+/// A function that would branch in the same way for every lane has `of_packets`, which does so once and stays vector code.
+template <class F>
+inline constexpr bool takes_packets = false;
+
 template <class F, class Indices, class... Readers>
 struct map_reader;
 
@@ -86,10 +90,14 @@ struct map_reader<F, std::integer_sequence<int, K...>, Readers...> {
 
   template <int Width, class... Packets>
   PLAIT_INLINE auto apply(const Packets&... packets) const {
-    packet<decltype(f(packets[0]...)), Width> values;
-    PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) values[lane] = f(packets[lane]...);
-    return values;
+    if constexpr (takes_packets<decltype(F::f)>) {
+      return f.f.of_packets(packets...);
+    } else {
+      packet<decltype(f(packets[0]...)), Width> values;
+      PLAIT_UNROLL
+      for (int lane = 0; lane < Width; ++lane) values[lane] = f(packets[lane]...);
+      return values;
+    }
   }
 };
 

@@ -351,4 +351,50 @@ struct pow_fn {
   }
 };
 
+/// A power whose exponent is the same everywhere. A small whole one is a few products, within 7 ulps.
+template <class T>
+struct uniform_pow_fn {
+  using wide = compute_t<T>;
+  int count = 0;  // the exponent, or 0 if it is not such
+
+  explicit uniform_pow_fn(double exponent) {
+    if (exponent >= (std::integral<T> ? 0 : -4) && exponent <= 8 && exponent == std::trunc(exponent))
+      count = static_cast<int>(exponent);
+  }
+
+  template <class Base>
+  PLAIT_INLINE T operator()(const Base& base, const T& exponent) const {
+    return of_packets(packet<Base, 1>{base}, packet<T, 1>{exponent})[0];
+  }
+
+  template <class Base, int Width>
+  PLAIT_INLINE packet<T, Width> of_packets(const packet<Base, Width>& bases,
+                                           const packet<T, Width>& exponents) const {
+    packet<wide, Width> x;
+    const auto each = [&](auto& lanes, const auto& value_of) {
+      PLAIT_UNROLL
+      for (int k = 0; k < Width; ++k) lanes[k] = value_of(k);
+    };
+    each(x, [&](int k) { return convert<wide>(convert<T>(bases[k])); });
+    if (count == 0) each(x, [&](int k) { return pow_fn{}(x[k], convert<wide>(exponents[k])); });
+    if (count < 0) each(x, [&](int k) { return divide_fn{}(wide{1}, x[k]); });
+
+    // From the second highest bit of the count down: square, and multiply if it is set.
+    packet<wide, Width> power = x;
+    const int size = count < 0 ? -count : count;
+    PLAIT_UNROLL
+    for (int bit = 4; bit > 0; bit /= 2) {
+      if (size < 2 * bit) continue;
+      each(power, [&](int k) { return multiply_fn{}(power[k], power[k]); });
+      if ((size & bit) != 0) each(power, [&](int k) { return multiply_fn{}(power[k], x[k]); });
+    }
+    packet<T, Width> results;
+    each(results, [&](int k) { return convert<T>(power[k]); });
+    return results;
+  }
+};
+
+template <class T>
+inline constexpr bool takes_packets<uniform_pow_fn<T>> = true;
+
 }  // namespace plait::detail

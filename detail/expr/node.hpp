@@ -63,8 +63,15 @@ struct no_origin {
 template <class Op>
 inline constexpr bool needs_origin = !std::is_empty_v<Op>;
 
+/// Whether a value is itself an expression, as arithmetic on a captured array gives.
+template <class T>
+inline constexpr bool is_lazy = false;
+
 template <class T, int Rank, class Op, class... Children>
 struct node {
+  static_assert(!is_lazy<T>,
+                "plait: a function of elements cannot use a scalar<T> that it captures; pass that as an "
+                "operand, or capture s.view() and read s()");
   static_assert(operation<Op>, "plait: an operation has a role and a name");
   static_assert(Op::role != node_role::elementwise || reads_own_index<Op>,
                 "plait: only a function of values is elementwise; use make_map, or declare the role indexed");

@@ -16,11 +16,11 @@ struct pad_reader {
   }
 };
 
-template <class T, int Rank>
+template <class Axis, int Rank>
 struct pad_op {
   static constexpr node_role role = node_role::indexed;
   static constexpr const char* name = "pad";
-  halo_rules<T, Rank> halo;
+  halo_rules<Axis, Rank> halo;
 
   template <class Target, class Child>
   auto reader(const dims<Rank>& /*shape*/, const Child& child) const {
@@ -30,9 +30,10 @@ struct pad_op {
 };
 
 /// All the cells that the windows of this halo cover.
-template <class Input, class T, int Rank>
-auto make_padded(const Input& input, const halo_rules<T, Rank>& halo) {
-  return make_node<T>(pad_op<T, Rank>{halo}, halo.output_shape() + halo.before + halo.after, input);
+template <class Input, class Axis, int Rank>
+auto make_padded(const Input& input, const halo_rules<Axis, Rank>& halo) {
+  return make_node<value_of<Input>>(pad_op<Axis, Rank>{halo}, halo.output_shape() + halo.before + halo.after,
+                                    input);
 }
 
 }  // namespace plait::detail

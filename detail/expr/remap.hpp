@@ -66,6 +66,17 @@ bool is_identity(const axis_map<To, From>& map, const dims<From>& shape) {
   }
 }
 
+/// Whether it gives that back with no more than some axes reversed.
+template <int Rank>
+bool only_flips(axis_map<Rank, Rank> map, const dims<Rank>& shape) {
+  for (int k = 0; k < Rank; ++k) {
+    if (map.steps[k][k] != -1) continue;
+    map.steps[k][k] = 1;
+    map.start[k] -= shape[k] - 1;
+  }
+  return is_identity(map, shape);
+}
+
 template <class Int, int To, int From>
 PLAIT_INLINE vec<Int, From> displace(vec<Int, From> start, const vec<vec<Int, From>, To>& steps,
                                      const vec<Int, To>& at) {

@@ -15,19 +15,15 @@ inline constexpr int fusable_stencils<node<T, Rank, Op, Children...>> =
         ? -1
         : (int{Op::role == node_role::staged} + ... + fusable_stencils<Children>);
 
-/// How deep a tree reads along axis 0, and by which kinds of rule.
+/// How deep a tree reads along axis 0, and whether around its ends.
 struct row_halo {
   index_t depth = 0;
   bool wraps = false;
-  bool ends = false;
 
   template <class Node>
   explicit row_halo(const Node& source) {
     depth = lesser(depth_of(source), source.shape[0]);
   }
-
-  /// One strip cannot both end at the grid's edge and go on around it.
-  [[nodiscard]] bool is_uniform() const { return !wraps || !ends; }
 
  private:
   template <class Node>
@@ -37,7 +33,7 @@ struct row_halo {
       source.children.apply(
           [&](const auto&... child) { ((deepest = greater_of(deepest, this->depth_of(child))), ...); });
     if constexpr (stencil_node<Node>) {
-      if (row_radius(source) > 0) (source.op.halo.edges[0] == edge::wrap ? wraps : ends) = true;
+      wraps |= row_radius(source) > 0 && source.op.halo.axes[0].has(edge::wrap);
       deepest += row_radius(source);
     }
     return deepest;
@@ -74,7 +70,9 @@ class fused_exchange {
 
   template <class Tree>
   auto on_slab(const Tree& tree) const {
-    return on_part(tree, split_.own(), [&](const auto& operand) { return own_rows(operand, split_.own()); });
+    const row_range own = split_.own();
+    return on_part(tree, {own.size(), own.first},
+                   [&](const auto& operand) { return own_rows(operand, own); });
   }
 
   /// Waits for the messages, and calls `use(rows, their values)` for the rest.
@@ -85,7 +83,7 @@ class fused_exchange {
       const auto& [rows, strip] = patches_[k];
       const auto whole =
           on_part(tree, strip, [&](const auto& operand) { return this->strip_of(operand, k); });
-      use(rows, rows_of(evaluate_to_temporary(executor_, whole, "a halo"), within(rows, strip.first)));
+      use(rows, rows_of(evaluate_to_temporary(executor_, whole, "a halo"), strip.own(rows)));
     }
   }
 
@@ -119,8 +117,8 @@ class fused_exchange {
             post_strips(executor_, messages_, split_, halo_.depth, halo_.wraps, nth<0>(source.children));
       } else {
         for (const patch& next : patches_) {
-          const auto& strip = made.second.emplace_back(make_temporary<value_of<Node>>(
-              executor_, with_rows(source.shape, next.strip.size()), "a halo"));
+          const auto& strip = made.second.emplace_back(
+              make_temporary<value_of<Node>>(executor_, with_rows(source.shape, next.strip.size), "a halo"));
           for_each_piece(split_, next.strip, [&](int owner, row_range from, row_range to) {
             schedule(executor_, rows_of(strip, to),
                      rows_of(source, within(from, -split_.rows_of(owner).first)));
@@ -134,20 +132,20 @@ class fused_exchange {
   template <class Node>
   auto strip_of(const Node& operand, std::size_t k) const {
     if constexpr (is_constant<Node>) {
-      return rows_of(operand, {0, patches_[k].strip.size()});
+      return rows_of(operand, {0, patches_[k].strip.size});
     } else {
       return find(operand)->second[k];
     }
   }
 
   template <class Node, class Operand>
-  static auto on_part(const Node& source, row_range rows, const Operand& operand) {
+  static auto on_part(const Node& source, const row_part& rows, const Operand& operand) {
     if constexpr (!is_spread<Node> || slab_node<Node>) {
       return operand(source);
     } else if constexpr (stencil_node<Node>) {
-      return on_rows(source, on_part(nth<0>(source.children), rows, operand), rows.first);
+      return on_rows(source, on_part(nth<0>(source.children), rows, operand), rows);
     } else {
-      return rebuild(source, with_rows(source.shape, rows.size()),
+      return rebuild(source, with_rows(source.shape, rows.size),
                      [&](const auto& child) { return on_part(child, rows, operand); });
     }
   }

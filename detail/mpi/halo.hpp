@@ -14,34 +14,29 @@
 
 namespace plait::detail {
 
-/// A user's rule on a range of rows, whose windows give their indices in the whole grid.
+/// A user's rule on a part of the grid, whose windows give their indices in the whole grid.
 template <class Rule>
 struct shifted_rule : Rule {
-  index_t first_row;
-  index_t all_rows;
+  row_part part;
 
   template <int Rank, class... Cells>
   PLAIT_INLINE auto operator()(dims<Rank> at, const Cells&... cells) const {
-    at[0] += first_row;
-    at[0] += at[0] < 0 ? all_rows : at[0] >= all_rows ? -all_rows : 0;
+    at[0] = part.in_grid(at[0]);
     return Rule::operator()(at, cells...);
   }
 
   template <class Space>
   [[nodiscard]] auto in() const {
-    return shifted_rule<decltype(Rule::template in<Space>())>{Rule::template in<Space>(), first_row,
-                                                              all_rows};
+    return shifted_rule<decltype(Rule::template in<Space>())>{Rule::template in<Space>(), part};
   }
 };
 
-/// `stencil` of `input`, which is the rows from `first_row` on.
+/// `stencil` of `input`, which is this part of the grid.
 template <class Stencil, class Input>
-auto on_rows(const Stencil& stencil, const Input& input, index_t first_row) {
+auto on_rows(const Stencil& stencil, const Input& input, const row_part& part) {
   auto halo = stencil.op.halo;
   halo.shape = input.shape;
-  const auto shifted = [&]<class Rule>(const Rule& rule) {
-    return shifted_rule<Rule>{rule, first_row, stencil.shape[0]};
-  };
+  const auto shifted = [&]<class Rule>(const Rule& rule) { return shifted_rule<Rule>{rule, part}; };
   const auto with = [&](auto rule) {
     auto local = make_stencil<value_of<Stencil>>(stencil.op.name, std::move(rule), halo, input);
     local.made_by = stencil.made_by;
@@ -68,7 +63,7 @@ void exchange_and_apply(Executor& executor, const partition& split, const Destin
                         const Epilogue& epilogue, const Stencil& stencil, const Input& input, index_t steps) {
   const row_range own = split.own();
   const index_t depth = row_radius(stencil) * steps;
-  const bool wraps = stencil.op.halo.edges[0] == edge::wrap;
+  const bool wraps = stencil.op.halo.axes[0].has(edge::wrap);
   const auto copy_of = [&](const auto& cells) { return evaluate_to_temporary(executor, cells, "a halo"); };
 
   exchange<typename Executor::space> messages(*split.ranks, split.key);
@@ -81,7 +76,7 @@ void exchange_and_apply(Executor& executor, const partition& split, const Destin
     std::vector<decltype(copy_of(destination))> saved;
     for (std::size_t k = 0; k < patches.size() && reads_from(destination, epilogue); ++k)
       saved.push_back(copy_of(rows_of(destination, within(patches[k].rows, own.first))));
-    schedule_staged(executor, destination, epilogue, on_rows(stencil, input, own.first));
+    schedule_staged(executor, destination, epilogue, on_rows(stencil, input, {own.size(), own.first}));
     for (std::size_t k = 0; k < saved.size(); ++k)
       schedule(executor, rows_of(destination, within(patches[k].rows, own.first)), saved[k]);
   }
@@ -89,10 +84,10 @@ void exchange_and_apply(Executor& executor, const partition& split, const Destin
   messages.finish();
   for (std::size_t k = 0; k < patches.size(); ++k) {
     const auto& [rows, strip] = patches[k];
-    const auto values = copy_of(on_rows(stencil, strips[k], strip.first));
-    emit_safely(executor, rows_of(destination, within(rows, own.first)),
-                fill_placeholder(rows_of(epilogue, within(rows, own.first)),
-                                 rows_of(values, within(rows, strip.first))));
+    const auto values = copy_of(on_rows(stencil, strips[k], strip));
+    emit_safely(
+        executor, rows_of(destination, within(rows, own.first)),
+        fill_placeholder(rows_of(epilogue, within(rows, own.first)), rows_of(values, strip.own(rows))));
   }
 }
 

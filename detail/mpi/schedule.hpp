@@ -1,6 +1,6 @@
 // From a tree with slabs in it to ordinary assignments on each rank, and the messages between them.
 //
-// Whole reductions become constants. The stencils that are left share one exchange if they can. Otherwise one is fused
+// Whole reductions become constants. The stencils that are left share one exchange, unless one is an `iterate`. Then one is fused
 // with the expression around it, and the others go to temporary slabs. Every rank makes the same calls in the same order.
 #pragma once
 
@@ -73,7 +73,7 @@ value_of<Reduce> reduce_over_slabs(Executor& executor, const Reduce& reduce, con
                evaluate_to_temporary(executor, make_node<bytes>(op, dims<0>{}, cells), ""));
     mine = reducer.merge(mine, copy_bits<state>(made));
   };
-  if (fusable_stencils<Input> <= 0 || product(input.shape) == 0 || !row_halo(input).is_uniform()) {
+  if (fusable_stencils<Input> <= 0 || product(input.shape) == 0) {
     add(split->own(), without_stencils(executor, input, split));
   } else if constexpr (fusable_stencils<Input> > 0) {
     fused_exchange halos(executor, *split, input);
@@ -125,18 +125,17 @@ void schedule(Executor& executor, const Destination& destination, const Source& 
       schedule(executor, to, own_rows(tree, split->own()));
     } else if (product(destination.shape) > 0) {
       if constexpr (fusable_stencils<std::remove_const_t<decltype(tree)>> > 1) {
-        if (row_halo(tree).is_uniform()) {
-          fused_exchange halos(executor, *split, tree);
-          if (halos.inner_rows().size() > 0) schedule(executor, to, halos.on_slab(tree));
-          return halos.for_each_patch(tree, [&](row_range rows, const auto& values) {
-            schedule(executor, rows_of(to, within(rows, split->own().first)), values);
-          });
-        }
+        fused_exchange halos(executor, *split, tree);
+        if (halos.inner_rows().size() > 0) schedule(executor, to, halos.on_slab(tree));
+        halos.for_each_patch(tree, [&](row_range rows, const auto& values) {
+          schedule(executor, rows_of(to, within(rows, split->own().first)), values);
+        });
+      } else {
+        const auto& stencil = cut_site(tree);
+        const auto epilogue = without_stencils(executor, epilogue_of(tree), split);
+        apply_over_slabs(executor, *split, to, epilogue, stencil,
+                         without_stencils(executor, nth<0>(stencil.children), split));
       }
-      const auto& stencil = cut_site(tree);
-      const auto epilogue = without_stencils(executor, epilogue_of(tree), split);
-      apply_over_slabs(executor, *split, to, epilogue, stencil,
-                       without_stencils(executor, nth<0>(stencil.children), split));
     }
   }
 }

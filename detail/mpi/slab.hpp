@@ -70,7 +70,7 @@ shared_partition split_of(const Node& source, shared_partition known = nullptr) 
     return known ? joint_split(known, source.op.split) : source.op.split;
   } else {
     if constexpr (is_spread<Node> && stencil_node<Node>) {
-      if (std::ranges::count(source.op.halo.edges, edge::valid) > 0)
+      if (source.op.halo.has(edge::valid))
         fail<value_error>(source.op.name, "the boundary `valid` would shrink the distributed shape ",
                           source.op.halo.shape);
     }

@@ -7,10 +7,29 @@
 
 namespace plait::detail {
 
-/// Rows that a strip is needed for, and the rows of that. Under `wrap` those may lie beyond the grid.
+inline row_range within(row_range rows, index_t first) { return {rows.first - first, rows.last - first}; }
+
+/// A part of the grid: all its rows but `gap`, which are left out after the first `seam`. Any end of the grid that it has
+/// is thus its own, also if it goes around a wrapping edge, and the boundary rules apply to it as they are.
+struct row_part {
+  index_t size = 0;
+  index_t gap = 0;
+  index_t seam = 0;
+
+  /// Those of a range, which may reach around one end of `all_rows`.
+  static row_part of(row_range rows, index_t all_rows) {
+    if (rows.first >= 0 && rows.last <= all_rows) return {rows.size(), rows.first};
+    return {rows.size(), all_rows - rows.size(), rows.first < 0 ? rows.last : rows.last - all_rows};
+  }
+
+  [[nodiscard]] PLAIT_INLINE index_t in_grid(index_t row) const { return row < seam ? row : row + gap; }
+  [[nodiscard]] row_range own(row_range rows) const { return within(rows, rows.first < seam ? 0 : gap); }
+};
+
+/// Rows that a strip is needed for, and that strip.
 struct patch {
   row_range rows;
-  row_range strip;
+  row_part strip;
 };
 
 /// One for each cut, or one for all of a thin slab.
@@ -20,7 +39,7 @@ inline std::vector<patch> patches_for(row_range own, index_t all_rows, index_t d
     row_range strip{first - depth, last + depth};
     if (wraps && strip.size() >= all_rows) strip = {0, all_rows};
     if (!wraps) strip = {greater_of<index_t>(strip.first, 0), lesser(strip.last, all_rows)};
-    patches.push_back({{first, last}, strip});
+    patches.push_back({{first, last}, row_part::of(strip, all_rows)});
   };
   if (depth == 0 || own.size() == 0 || own.size() == all_rows) return patches;
   if (own.size() <= 2 * depth) {
@@ -34,19 +53,16 @@ inline std::vector<patch> patches_for(row_range own, index_t all_rows, index_t d
 
 /// Calls `visit(owner, rows of the owner's slab, rows of the strip)` for the pieces of a strip.
 template <class Visit>
-void for_each_piece(const partition& split, row_range strip, const Visit& visit) {
-  const index_t all_rows = split.starts.back();
-  for (index_t done = 0; done < strip.size();) {
-    const index_t row = (strip.first + done + all_rows) % all_rows;
+void for_each_piece(const partition& split, const row_part& strip, const Visit& visit) {
+  for (index_t done = 0; done < strip.size;) {
+    const index_t row = strip.in_grid(done);
     const int owner = split.owner_of(row);
     const row_range held = split.rows_of(owner);
-    const index_t count = lesser(held.last - row, strip.size() - done);
+    const index_t count = lesser(held.last - row, (done < strip.seam ? strip.seam : strip.size) - done);
     visit(owner, row_range{row - held.first, row - held.first + count}, row_range{done, done + count});
     done += count;
   }
 }
-
-inline row_range within(row_range rows, index_t first) { return {rows.first - first, rows.last - first}; }
 
 /// Posts the messages that fill a strip for each of this rank's patches. `input` is its own rows.
 template <class Executor, class Input>
@@ -61,7 +77,7 @@ std::vector<temporary_for<Input, Executor>> post_strips(Executor& executor,
   std::vector<temporary_for<Input, Executor>> strips;
   for (const patch& next : patches_of(self)) {
     const auto& strip = strips.emplace_back(
-        make_temporary<value_of<Input>>(executor, with_rows(input.shape, next.strip.size()), "a halo"));
+        make_temporary<value_of<Input>>(executor, with_rows(input.shape, next.strip.size), "a halo"));
     for_each_piece(split, next.strip, [&](int owner, row_range from, row_range to) {
       owner == self ? schedule(executor, rows_of(strip, to), rows_of(input, from))
                     : messages.receive(rows_of(strip, to), owner);

@@ -2,6 +2,10 @@
 // place. A sliced stage is first narrowed to the cells that the slice needs, if its family has
 //
 //   narrowed(node, lattice)    the same operation on less input. It widens `lattice` to the cells that this gives.
+//
+// A stage under a flip can store through the expression around that, if its family has
+//
+//   flipped(node, map)         the operation that gives those values, for a map that only reverses axes
 #pragma once
 
 #include <plait/detail/core/type_list.hpp>
@@ -145,6 +149,15 @@ struct lowering {
       const auto part = (*this)(narrowed(stage, cells));
       op.map = cells.within(op.map);
       return make_node<value_of<Node>>(op, source.shape, part);
+    } else if constexpr (requires {
+                           requires is_remap<Node>;
+                           flipped(nth<0>(source.children), source.op.map);
+                         }) {
+      const auto& stage = nth<0>(source.children);
+      const auto same = box_map({}, stage.shape);
+      auto op = source.op;
+      const auto reversal = only_flips(op.map, stage.shape) ? std::exchange(op.map, same) : same;
+      return make_node<value_of<Node>>(op, source.shape, (*this)(flipped(stage, reversal)));
     } else {
       return rebuild(source, source.shape, *this);
     }

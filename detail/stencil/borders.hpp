@@ -2,8 +2,9 @@
 // around it. So the kernel is launched twice, and the first time each tile only puts those aside.
 #pragma once
 
+#include <plait/detail/backend/planes.hpp>
 #include <plait/detail/expr/overlap.hpp>
-#include <plait/detail/stencil/planes.hpp>
+#include <plait/detail/stencil/node.hpp>
 #include <plait/detail/stencil/tiling.hpp>
 
 namespace plait::detail {

@@ -18,10 +18,9 @@ PLAIT_INLINE constexpr vec<T, Rank> rotated(const vec<T, Rank>& values, int by =
   return result;
 }
 
-template <class T, int Rank>
-halo_rules<T, Rank> rotated(const halo_rules<T, Rank>& halo) {
-  return {rotated(halo.shape), rotated(halo.before), rotated(halo.after), rotated(halo.edges),
-          rotated(halo.fill)};
+template <class Axis, int Rank>
+halo_rules<Axis, Rank> rotated(const halo_rules<Axis, Rank>& halo) {
+  return {rotated(halo.shape), rotated(halo.before), rotated(halo.after), rotated(halo.axes)};
 }
 
 template <class Node>
@@ -51,6 +50,16 @@ struct rotated_rule {
   }
 };
 
+/// A rule that says something of each axis has an overload.
+template <class Rule>
+auto rotated_axes(const Rule& rule) {
+  if constexpr (requires { Rule::radius(); }) {
+    return rotated_rule<Rule>{rule};
+  } else {
+    return rule;
+  }
+}
+
 template <class Stencil>
 consteval bool may_have_channels() {
   if constexpr (window_node<Stencil>) {
@@ -67,9 +76,7 @@ bool has_channels(const Stencil& stencil) {
   const auto& halo = stencil.op.halo;
   const index_t channels = stencil.shape.back();
   bool may_move = halo.before.back() + halo.after.back() == 0;
-  if constexpr (!gpu_space<Space> && box_node<Stencil>)
-    may_move |=
-        std::ranges::all_of(halo.fill, [&](const auto& fill) { return same_fill(fill, halo.fill[0]); });
+  if constexpr (!gpu_space<Space> && box_node<Stencil>) may_move |= axes_commute(halo);
   return Stencil::rank > 1 && may_move && channels <= tuning::most_channels &&
          (Stencil::rank == 2 || channels < stencil.shape[greater_of(Stencil::rank - 2, 0)]);
 }
@@ -80,8 +87,7 @@ void emit_stencil(Executor& executor, const Destination& destination, const Epil
                   const Stencil& stencil) {
   if constexpr (may_have_channels<Stencil>()) {
     if (has_channels<typename Executor::space>(stencil)) {
-      const std::conditional_t<window_node<Stencil>, rotated_rule<rule_of<Stencil>>, rule_of<Stencil>>
-          planar_rule{stencil.op.rule};
+      const auto planar_rule = rotated_axes(stencil.op.rule);
       const auto rebuilt = [&](const auto&... operands) {
         return make_stencil<value_of<Stencil>>(stencil.op.name, planar_rule, rotated(stencil.op.halo),
                                                channels_first(operands)...);

@@ -7,7 +7,7 @@
 
 namespace plait::detail {
 
-/// Sets `sums[i]` to `total = tap(total, cells + i)` over all taps, in their order, starting from 0.
+/// Sets `sums[i]` to `total = tap(total, cells + i)` over all taps, in their order, from `Tap::start()`.
 template <int Group = 9, class T, class Tap>
 void sum_taps(T* __restrict sums, const T* cells, index_t count, std::span<const Tap> taps,
               bool fresh = true) {
@@ -22,7 +22,7 @@ void sum_taps(T* __restrict sums, const T* cells, index_t count, std::span<const
       }
     };
     if (fresh) {
-      pass([](index_t /*i*/) { return T{}; }, std::make_integer_sequence<int, Group>{});
+      pass([](index_t /*i*/) { return Tap::start(); }, std::make_integer_sequence<int, Group>{});
     } else {
       pass([&](index_t i) { return sums[i]; }, std::make_integer_sequence<int, Group>{});
     }

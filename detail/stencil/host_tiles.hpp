@@ -106,8 +106,8 @@ struct cell_block {
   }
 
   /// The boundary rules are applied once to the part of a line that lies between the input's ends.
-  template <int Axis, class Reader>
-  void load_line(const extended_reader<Reader, T, Rank>& input, const dims<Rank>& at, index_t count,
+  template <int Axis, class Reader, class Rule>
+  void load_line(const extended_reader<Reader, Rule, Rank>& input, const dims<Rank>& at, index_t count,
                  index_t offset) const {
     const auto put = [&, to = fields, pitch = pitch_of<Axis>()](index_t i, const T& value) {
       scatter_fields(to, offset + i * pitch, packet<T, 1>{value}, field_indices<T>{});
@@ -122,11 +122,17 @@ struct cell_block {
     for (index_t i = 0; i < first; ++i) put(i, input.cell(place(i)));
     for (index_t i = last; i < count; ++i) put(i, input.cell(place(i)));
     if (first == last) return;
-    dims<Rank> source = place(first);
-    T constant{};
-    if (input.halo.locate(source, constant))
-      return load_line<Axis>(input.inside, source, last - first, offset + first * pitch_of<Axis>());
-    for (index_t i = first; i < last; ++i) put(i, constant);
+    const auto source = input.halo.locate(place(first), input.halo.shape);
+    const index_t start = offset + first * pitch_of<Axis>();
+    if (source.at != place(first) && Rule::sets > 1) {
+      for (index_t i = first; i < last; ++i) put(i, input.cell(place(i)));
+    } else if (source.is_constant) {
+      for (index_t i = first; i < last; ++i) put(i, source.changed(T{}));
+    } else {
+      load_line<Axis>(input.inside, source.at, last - first, start);
+      for (index_t i = first; i < last && !source.is_copy(); ++i)
+        put(i, source.changed(load_cell<T>(fields, offset + i * pitch_of<Axis>())[0]));
+    }
   }
 
   /// The same for a tile whose cell 0 is at `origin`, from its own cells and its saved border.
@@ -159,8 +165,8 @@ struct host_tiling {
   vec<dims<4>, Rank> cuts{};
   dims<Rank> counts{};
 
-  template <class T>
-  host_tiling(const halo_rules<T, Rank>& halo, bool is_in_place) {
+  template <class Axis>
+  host_tiling(const halo_rules<Axis, Rank>& halo, bool is_in_place) {
     const dims<Rank> shape = halo.output_shape();
     dims<Rank> margins = halo.before + halo.after;
     const index_t row = greater_of<index_t>(4096, lesser(margins.back(), shape.back()));
@@ -169,9 +175,10 @@ struct host_tiling {
                      {greater_of<index_t>(1 << 16, row), row, max_index - 1});
     for (int k = 0; k < Rank; ++k) {
       most[k] = lesser(most[k], shape[k]);
-      const bool is_whole = halo.edges[k] == edge::valid || (is_in_place && halo.edges[k] != edge::fixed);
-      const index_t first = is_whole ? 0 : lesser(halo.before[k], shape[k]);
-      cuts[k] = {0, first, is_whole ? shape[k] : greater_of(first, shape[k] - halo.after[k]), shape[k]};
+      const bool is_whole = halo.axes[k].rule() == edge::valid || (is_in_place && !halo.axes[k].any(holds));
+      const index_t low = is_whole ? 0 : lesser(halo.before[k], shape[k]);
+      const index_t high = is_whole ? shape[k] : greater_of<index_t>(shape[k] - halo.after[k], 0);
+      cuts[k] = {0, lesser(low, high), greater_of(low, high), shape[k]};
       for (int part = 0; part < 3; ++part) counts[k] += ceil_div(cuts[k][part + 1] - cuts[k][part], most[k]);
     }
   }
@@ -302,14 +309,15 @@ class host_stencil {
     const auto source = input().inside;
     store(tile, [&, first = tile.origin + halo_.shift()](out* values, const dims<rank>& cell, index_t count) {
       for (index_t i = 0; i < count; ++i)
-        values[i] = kept_value<out>(read_one(source, along_row(first + cell, i)));
+        values[i] = held_value<out>(halo_, along_row(tile.origin + cell, i),
+                                    read_one(source, along_row(first + cell, i)));
     });
   }
 
   const Destination& destination_;
   const Epilogue& epilogue_;
   const Stencil& stencil_;
-  const halo_rules<in, rank>& halo_;
+  const halo_rules<axis_of<Stencil>, rank>& halo_;
   const saved_borders<rank>& borders_;
   bool is_read_in_place_;  // a field of plain values is the destination
 };

@@ -33,12 +33,12 @@ auto narrowed(const Stencil& stencil, lattice<Stencil::rank>& cells) {
   dims<Stencil::rank> extents = halo.shape;
   for (int k = 0; k < Stencil::rank; ++k) {
     const index_t n = stencil.shape[k];
-    const index_t margin = halo.edges[k] == edge::valid ? 0 : depth_along(stencil, k);
+    const index_t margin = halo.axes[k].rule() == edge::valid ? 0 : depth_along(stencil, k);
     const index_t from = cells.first[k] - lesser(margin, cells.first[k]);
     const index_t to = cells.last(k) + 1 + lesser(margin, n - cells.last(k) - 1);
     // A window that wraps around needs the other end.
     const bool wraps =
-        halo.edges[k] == edge::wrap && to - from < cells.last(k) + 1 - cells.first[k] + 2 * margin;
+        halo.axes[k].has(edge::wrap) && to - from < cells.last(k) + 1 - cells.first[k] + 2 * margin;
     wraps ? cells.widen(k, 0, n) : cells.widen(k, from, to);
     extents[k] -= n - cells.count[k];
   }

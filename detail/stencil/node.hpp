@@ -4,6 +4,7 @@
 #include <plait/detail/core/convert.hpp>
 #include <plait/detail/expr/halo.hpp>
 #include <plait/detail/expr/same_values.hpp>
+#include <plait/detail/stencil/box/rule.hpp>
 #include <plait/detail/stencil/rule.hpp>
 
 #include <algorithm>
@@ -22,15 +23,18 @@ PLAIT_INLINE Out kept_value(const In& cell) {
   return kept_value<Out>(cell, field_indices<Out>{});
 }
 
-/// The sum of the window.
-struct box_rule {};
+/// The same for the output at `at`, which `fixed_at` may give another value.
+template <class Out, class Axis, int Rank, class In>
+PLAIT_INLINE Out held_value(const halo_rules<Axis, Rank>& halo, const dims<Rank>& at, const In& cell) {
+  return halo.held_value(at, kept_value<Out>(cell));
+}
 
-template <class Rule, class T, int Rank>
+template <class Rule, class Axis, int Rank>
 struct stencil_op {
   static constexpr node_role role = node_role::staged;
   const char* name;
   Rule rule;
-  halo_rules<T, Rank> halo;
+  halo_rules<Axis, Rank> halo;
 
   [[nodiscard]] std::string options() const { return join("radius ", halo.before); }
 
@@ -61,16 +65,35 @@ bool same_fill(const T& a, const T& b) {
   }(field_indices<T>{});
 }
 
-template <class Rule, class T, int Rank>
-bool same_operation(const stencil_op<Rule, T, Rank>& a, const stencil_op<Rule, T, Rank>& b, bool are_copies) {
-  return a.halo.before == b.halo.before && a.halo.after == b.halo.after && a.halo.edges == b.halo.edges &&
-         std::ranges::equal(a.halo.fill, b.halo.fill, same_fill<T>) && same_rule(a.rule, b.rule, are_copies);
+template <class T, class Held, int Sets>
+bool same_axis(const axis_rule<T, Held, Sets>& a, const axis_rule<T, Held, Sets>& b) {
+  const auto same = [](const auto& x, const auto& y) { return same_fill(x, y); };
+  return a.edges == b.edges && std::ranges::equal(a.values, b.values, same) &&
+         std::ranges::equal(a.held_values, b.held_values, same);
 }
 
-template <class Out, class Rule, class Input, class... Operands>
-auto make_stencil(const char* name, Rule rule, const halo_rules<value_of<Input>, Input::rank>& halo,
-                  Input input, Operands... operands) {
-  using op = stencil_op<Rule, value_of<Input>, Input::rank>;
+template <class Rule, class Axis, int Rank>
+bool same_operation(const stencil_op<Rule, Axis, Rank>& a, const stencil_op<Rule, Axis, Rank>& b,
+                    bool are_copies) {
+  const auto same = [](const Axis& x, const Axis& y) { return same_axis(x, y); };
+  return a.halo.before == b.halo.before && a.halo.after == b.halo.after &&
+         std::ranges::equal(a.halo.axes, b.halo.axes, same) && same_rule(a.rule, b.rule, are_copies);
+}
+
+/// Whether the cells beyond corners would be the same with the axes in any order.
+template <class Axis, int Rank>
+bool axes_commute(const halo_rules<Axis, Rank>& halo) {
+  const auto first = halo.axes[0].value();
+  return !halo.has(edge::odd) && !halo.has(edge::fixed_at) &&
+         std::ranges::all_of(halo.axes, [&](const Axis& axis) {
+           return same_fill(axis.value(false), first) && same_fill(axis.value(true), first);
+         });
+}
+
+template <class Out, class Rule, class Axis, class Input, class... Operands>
+auto make_stencil(const char* name, Rule rule, const halo_rules<Axis, Input::rank>& halo, Input input,
+                  Operands... operands) {
+  using op = stencil_op<Rule, Axis, Input::rank>;
   return make_node<Out>(op{name, std::move(rule), halo}, halo.output_shape(), std::move(input),
                         std::move(operands)...);
 }
@@ -85,10 +108,13 @@ template <class Node>
 using rule_of = decltype(Node::op_type::rule);
 
 template <class Node>
+using axis_of = typename decltype(Node::op_type::halo)::axis_type;
+
+template <class Node>
 concept stencil_node = requires { typename rule_of<Node>; };
 
 template <class Node>
-concept box_node = std::same_as<rule_of<Node>, box_rule>;
+concept box_node = box_rule<rule_of<Node>>;
 
 template <class Node>
 concept window_node = requires { rule_of<Node>::radius(); };

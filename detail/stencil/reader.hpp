@@ -1,9 +1,10 @@
 // A stencil whose values are computed where they are read, each from its own cells, for a slice that needs few of them.
 #pragma once
 
+#include <plait/detail/backend/planes.hpp>
 #include <plait/detail/plan/planner.hpp>
 #include <plait/detail/stencil/correlate/weights.hpp>
-#include <plait/detail/stencil/planes.hpp>
+#include <plait/detail/stencil/node.hpp>
 
 namespace plait::detail {
 
@@ -29,10 +30,11 @@ index_t cells_per_value(const Stencil& stencil) {
   return cells;
 }
 
-template <class Out, class Rule, class Input, class In, int Rank, class... Weights>
+template <class Out, class Rule, class Input, class Axis, int Rank, class... Weights>
 struct stencil_reader {
+  using In = typename Axis::value_type;
   Rule rule;
-  extended_reader<Input, In, Rank> input;
+  extended_reader<Input, Axis, Rank> input;
   pack<Weights...> weights;
 
   template <int Width, class Index>
@@ -42,8 +44,9 @@ struct stencil_reader {
     for (int lane = 0; lane < Width; ++lane) {
       const dims<Rank> at = along_row(vec_cast<index_t>(first), lane);
       const dims<Rank> centre = at + input.halo.shift();
-      values[lane] = input.halo.holds_still(at) ? kept_value<Out>(read_one(input.inside, centre))
-                                                : value_at(centre, field_indices<In>{});
+      values[lane] = input.halo.holds_still(at)
+                         ? held_value<Out>(input.halo, at, read_one(input.inside, centre))
+                         : value_at(centre, field_indices<In>{});
     }
     return values;
   }
@@ -64,10 +67,11 @@ struct stencil_reader {
       return apply_at(rule, cells, product(extents) / 2, row_major_strides(extents), centre);
     } else {
       Out total{};
+      if constexpr (sizeof...(Weights) == 0) total = Rule::template identity<Out>();
       for (const dims<Rank> extents = input.halo.before + input.halo.after + splat<Rank>(1);
            tap[0] < extents[0]; advance(tap, extents)) {
         if constexpr (sizeof...(Weights) == 0) {
-          total = add_fn{}(total, input.cell(corner + tap));
+          total = rule(total, input.cell(corner + tap));
         } else {
           total = multiply_add(read_one(nth<0>(weights), tap), input.cell(corner + tap), total);
         }
@@ -78,8 +82,8 @@ struct stencil_reader {
 };
 
 /// Its children are the input and any weights.
-template <class Out, class Rule, class In, int Rank>
-struct stencil_reader_op : stencil_op<Rule, In, Rank> {
+template <class Out, class Rule, class Axis, int Rank>
+struct stencil_reader_op : stencil_op<Rule, Axis, Rank> {
   static constexpr node_role role = node_role::indexed;
 
   template <class Target, class Input, class... Weights>
@@ -92,7 +96,7 @@ struct stencil_reader_op : stencil_op<Rule, In, Rank> {
         return this->rule;
       }
     }();
-    return stencil_reader<Out, std::remove_const_t<decltype(held)>, root_reader_of<Input, space>, In, Rank,
+    return stencil_reader<Out, std::remove_const_t<decltype(held)>, root_reader_of<Input, space>, Axis, Rank,
                           reader_of<Weights, space>...>{
         held, make_extended_reader<space>(input, this->halo), {{make_reader<target<space>>(weights)}...}};
   }
@@ -102,7 +106,7 @@ template <class Executor, stencil_node Stencil>
 auto as_reader([[maybe_unused]] Executor& executor, const Stencil& stencil) {
   const auto& op = stencil.op;
   const auto with = [&]<class Rule>(const Rule& rule, const auto&... weights) {
-    using own = stencil_reader_op<value_of<Stencil>, Rule, value_of<input_of<Stencil>>, Stencil::rank>;
+    using own = stencil_reader_op<value_of<Stencil>, Rule, axis_of<Stencil>, Stencil::rank>;
     return make_node<value_of<Stencil>>(own{{op.name, rule, op.halo}}, stencil.shape,
                                         nth<0>(stencil.children), weights...);
   };

@@ -1,25 +1,13 @@
 // A user's function, and how it takes each field: as a window of the stencil's radii, a smaller one, or a plain value.
 #pragma once
 
-#include <plait/detail/core/fields.hpp>
+#include <plait/detail/backend/planes.hpp>
 #include <plait/detail/expr/function.hpp>
 #include <plait/detail/stencil/window.hpp>
 
 #include <functional>
 
 namespace plait::detail {
-
-/// One pointer for each field of T, into arrays that share a layout.
-template <class T>
-struct field_pointers {
-  using type = T*;
-};
-template <class... Ts>
-struct field_pointers<cuda::std::tuple<Ts...>> {
-  using type = cuda::std::tuple<Ts*...>;
-};
-template <class T>
-using pointers_to = typename field_pointers<T>::type;
 
 /// A field that is taken as the value of the window's centre.
 template <class T>
@@ -108,6 +96,20 @@ template <class F, class... Ts, int... Radius>
 struct window_arguments<F, cuda::std::tuple<Ts...>, Radius...> {
   using type = decltype(choose_arguments<F, window<Ts, Radius...>...>());
 };
+
+/// Whether a function's one signature has a window that reaches further than the stencil.
+template <class Parameter, int... Radius>
+inline constexpr bool is_larger_window = false;
+template <class T, int... Own, int... Radius>
+  requires(sizeof...(Own) == sizeof...(Radius))
+inline constexpr bool is_larger_window<window<T, Own...>, Radius...> = ((Own > Radius) || ...);
+
+template <int... Radius, class Result, class... Parameters>
+std::bool_constant<(is_larger_window<std::remove_cvref_t<Parameters>, Radius...> || ...)> has_larger_window(
+    std::function<Result(Parameters...)>);
+
+template <class F, int... Radius>
+concept reaches_too_far = decltype(has_larger_window<Radius...>(std::function(std::declval<F>())))::value;
 
 /// A user's function. `Radius...` is the stencil's, and no field's is larger.
 template <class F, class Arguments, int... Radius>

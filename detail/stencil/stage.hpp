@@ -33,8 +33,7 @@ consteval bool tiles_fit() {
 template <class Executor, class Destination, window_node Stencil>
 bool tiles_pay(const Stencil& stencil, bool is_in_place) {
   const auto& halo = stencil.op.halo;
-  const bool is_awkward =
-      !is_compact(nth<0>(stencil.children), halo.before) || std::ranges::any_of(halo.edges, folds);
+  const bool is_awkward = !is_compact(nth<0>(stencil.children), halo.before) || halo.any(folds);
   const auto wastes_at_most = [&](double waste, const dims<Stencil::rank>& tile) {
     const auto covered =
         along_row(cover(stencil.shape, tile) * tile + halo.before + halo.after, tuning::tile_row_cost);
@@ -42,7 +41,7 @@ bool tiles_pay(const Stencil& stencil, bool is_in_place) {
   };
   if constexpr (streamed_node<Stencil>) {
     using layout = streaming_layout_of<Stencil>;
-    if (layout::has_array_windows && (is_in_place || std::ranges::any_of(halo.edges, folds))) return false;
+    if (layout::has_array_windows && (is_in_place || halo.any(folds))) return false;
     return layout::bytes() <= ring_capacity<Executor>() &&
            (is_awkward || is_in_place || layout::rows >= layout::rings * tuning::rows_for_ring) &&
            wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste,

@@ -284,10 +284,11 @@ __device__ __forceinline__ void load_border(const tile_border<T, Rank>& border,
 }
 
 /// Fills `tile`, for all threads to read.
-template <int Threads = tuning::tile_threads, class Reader, class T, int Width, int Rank, class Pointers>
-__device__ __forceinline__ void load_tile(const extended_reader<Reader, T, Rank>& input,
+template <int Threads = tuning::tile_threads, class Reader, class Axis, int Width, int Rank, class Pointers>
+__device__ __forceinline__ void load_tile(const extended_reader<Reader, Axis, Rank>& input,
                                           const dims<Rank>& origin, const packet_grid<Width, Rank>& grid,
-                                          const Pointers& tile, const tile_border<T, Rank>& border = {}) {
+                                          const Pointers& tile,
+                                          const tile_border<typename Axis::value_type, Rank>& border = {}) {
   start_tile<Threads>(input, origin, grid, tile, border.exists, border.ring.inner);
   load_border<Threads>(border, grid.extents, tile);
   finish_copies();

@@ -131,7 +131,8 @@ struct stencil_ends {
     for (int k = 0; k < Rows * Width; ++k) {
       const cell_index<Rank> one = along_row(down_rows(cell, k / Width), k % Width);
       if (bounds.stored.holds(one) && !bounds.computed.holds(one)) {
-        values[k / Width][k % Width] = kept_value<T>(read_one(input.inside, bounds.input_origin + one));
+        values[k / Width][k % Width] =
+            held_value<T>(input.halo, bounds.origin + one, read_one(input.inside, bounds.input_origin + one));
       }
     }
   }

@@ -92,6 +92,15 @@ struct cell_range {
   }
 };
 
+/// The value that boundary rules give a tile's `cell`, from `read(cell)` of the array's cells `inside`. The tile may cut the
+/// array short, but only further from that edge than a window reaches.
+template <class Halo, int Rank, class Read>
+PLAIT_INLINE auto extend_tile(const Halo& halo, const cell_range<Rank>& inside, const cell_index<Rank>& cell,
+                              const Read& read) {
+  return halo.extend(cell - inside.first, inside.last - inside.first,
+                     [&](const cell_index<Rank>& from) { return read(inside.first + from); });
+}
+
 /// The cells of `outer` that are not in `inner`, numbered as a slab on both sides of each axis in turn.
 template <int Rank>
 struct cell_ring {

@@ -202,6 +202,18 @@ inline constexpr int box_run_bytes = 128;
 /// The cells that correlate keeps in shared memory. Its weights take up to half as much again.
 inline constexpr int correlate_bytes = 32 * 1024;
 
+/// A Gaussian filter's block, the blocks that a multiprocessor's registers should hold, its tile, and the most that a tile as
+/// large as its halo may take.
+inline constexpr int gaussian_threads = 128;
+inline constexpr int gaussian_blocks = 4;
+inline constexpr int gaussian_bytes = 48 * 1024;
+inline constexpr int gaussian_packets = 2048;
+inline constexpr int gaussian_row = 32;
+inline constexpr int gaussian_reach_bytes = 32 * 1024;
+
+/// A median is found by a network of comparisons in a window of at most so many cells.
+inline constexpr int median_network_cells = 81;
+
 /// From two packets on, a row is better left as it is than taken for channels.
 inline constexpr int most_channels = 7;
 

@@ -4,6 +4,7 @@
 #include <plait/detail/core/error.hpp>
 #include <plait/detail/core/returned.hpp>
 #include <plait/detail/core/shape.hpp>
+#include <plait/detail/expr/axis_rule.hpp>
 
 #include <cassert>
 #include <cuda/std/array>
@@ -46,28 +47,36 @@ struct cell_lookup {
   ring_seam seam{};                    // along the first axis
   vec<const index_t*, Rank> images{};  // if any, the offset that stands for each from minus the radius on
   bool has_ends = false;
-  vec<int, Rank> before{};    // the cells that exist before the centre
-  vec<int, Rank> onwards{};   // and from it on
-  vec<T, Rank> fill{};        // what stands beyond those
-  const T* loaded = nullptr;  // the centre's value, if that is at hand
+  vec<int, Rank> before{};     // the cells that exist before the centre
+  vec<int, Rank> onwards{};    // and from it on
+  vec<T, Rank> fill_before{};  // what stands beyond those
+  vec<T, Rank> fill_after{};
+  vec<const cell_change<T, true>*, Rank> changes{};  // if any, what is done to the cell at each offset
+  const T* loaded = nullptr;                         // the centre's value, if that is at hand
 
   PLAIT_INLINE T operator()(const T* centre, const dims<Rank>& strides, dims<Rank> at) const {
-    T value = fill[0];
+    T value = fill_before[0];
     bool exists = true;
     bool is_centre = true;
+    const dims<Rank> offsets = at;
     PLAIT_UNROLL
     for (int k = 0; k < Rank; ++k) {
       const int offset = static_cast<int>(at[k]);
       const bool is_beyond =
           has_ends && (offset < 0 ? offset < -before[k] : offset > 0 && offset >= onwards[k]);
-      value = is_beyond ? fill[k] : value;
+      value = !is_beyond ? value : offset < 0 ? fill_before[k] : fill_after[k];
       exists &= !is_beyond;
       is_centre &= offset == 0;
       if (images[k] != nullptr && offset != 0) at[k] = images[k][offset];
     }
     if (loaded != nullptr && is_centre) return *loaded;
     if (has_seam) centre += seam.jump(static_cast<int>(at[0]));
-    return exists ? centre[inner_product(at, strides)] : value;
+    if (exists) value = centre[inner_product(at, strides)];
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      if (changes[k] != nullptr && offsets[k] != 0) value = changes[k][offsets[k]](value);
+    }
+    return value;
   }
 };
 

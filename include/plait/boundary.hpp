@@ -1,8 +1,9 @@
-// What a stencil finds beyond an array's edges. The names and values are those of scipy.ndimage.
+// What a stencil finds beyond an array's edges. The names and values are those of scipy.ndimage, where it has them.
 #pragma once
 
 #include <plait/detail/core/convert.hpp>
 #include <plait/detail/expr/halo.hpp>
+#include <plait/detail/expr/same_values.hpp>
 
 #include <tuple>
 
@@ -31,68 +32,230 @@ constexpr rule<T> constant(T value) {
   return {detail::edge::constant, value};
 }
 
-/// What `per_axis` returns.
-template <class... Ts>
-struct rules {
-  std::tuple<rule<Ts>...> axes;
+/// What `sides`, `odd` and `fixed_at` return.
+template <detail::number Low, detail::number High = Low>
+struct sided_rule {
+  rule<Low> low;
+  rule<High> high;
 };
 
-/// A rule for each axis. Where two constants meet in a corner, the later axis wins, as in numpy.pad.
-template <class... Ts>
-constexpr rules<Ts...> per_axis(const rule<Ts>&... axes) {
-  return {{axes...}};
+/// 2v - c, 2v - b, 2v - a | a b c: the value `v` lies on the face, half a cell outside.
+template <detail::number T = bool>
+constexpr sided_rule<T> odd(T value = {}) {
+  return {{detail::edge::odd, value}, {detail::edge::odd, value}};
+}
+
+/// The cells whose window does not fit give `v`, in the type of the result.
+template <detail::number T>
+constexpr sided_rule<T> fixed_at(T value) {
+  return {{detail::edge::fixed_at, value}, {detail::edge::fixed_at, value}};
 }
 
 }  // namespace boundary
 
 namespace detail {
 
+/// The rule for one end.
+template <bool IsHigh, class T>
+constexpr const boundary::rule<T>& end_of(const boundary::rule<T>& both) {
+  return both;
+}
+
+template <bool IsHigh, class Low, class High>
+constexpr const auto& end_of(const boundary::sided_rule<Low, High>& both) {
+  if constexpr (IsHigh) {
+    return both.high;
+  } else {
+    return both.low;
+  }
+}
+
 template <class B>
-inline constexpr bool is_boundary = false;
+concept axis_boundary = requires(const B& b) { end_of<false>(b); };
+
+/// A plain `rule` is named by the type of its value.
+template <class B>
+struct named_boundary {
+  using type = B;
+};
+template <number T>
+struct named_boundary<T> {
+  using type = boundary::rule<T>;
+};
+
+template <class B>
+struct boundary_name {
+  using type = B;
+};
 template <class T>
-inline constexpr bool is_boundary<boundary::rule<T>> = true;
+struct boundary_name<boundary::rule<T>> {
+  using type = T;
+};
+
+}  // namespace detail
+
+namespace boundary {
+
+/// What `per_axis` returns.
+template <class... Ts>
+struct rules {
+  std::tuple<typename detail::named_boundary<Ts>::type...> axes;
+};
+
+/// What `per_field` returns.
+template <class... Boundaries>
+struct field_rules {
+  std::tuple<Boundaries...> fields;
+};
+
+}  // namespace boundary
+
+namespace detail {
+
+template <class B>
+inline constexpr bool is_boundary = axis_boundary<B>;
 template <class... Ts>
 inline constexpr bool is_boundary<boundary::rules<Ts...>> = true;
+template <class... Bs>
+inline constexpr bool is_boundary<boundary::field_rules<Bs...>> = true;
 
 template <class B>
 concept boundary_spec = is_boundary<B>;
 
-template <class T, class Value>
-T fill_value(const char* operation, const Value& value) {
-  if constexpr (is_tuple<T>) {
-    return [&]<int... K>(std::integer_sequence<int, K...>) {
-      return from_fields<T>(fill_value<field_t<K, T>>(operation, value)...);
-    }(field_indices<T>{});
+}  // namespace detail
+
+namespace boundary {
+
+/// A rule for each end of an axis, the one at index 0 first. Throws value_error for `wrap` and `valid`.
+template <detail::axis_boundary Low, detail::axis_boundary High>
+constexpr auto sides(const Low& low, const High& high) {
+  const auto first = detail::end_of<false>(low);
+  const auto last = detail::end_of<true>(high);
+  for (const detail::edge end : {first.edge, last.edge}) {
+    if (end == wrap.edge || end == valid.edge)
+      detail::fail<value_error>("sides", "`wrap` and `valid` are rules for both ends of an axis");
+  }
+  return sided_rule<decltype(first.value), decltype(last.value)>{first, last};
+}
+
+/// A rule for each axis. They apply in order, so where two constants meet in a corner, the later wins, as in numpy.pad.
+template <detail::boundary_spec... Boundaries>
+constexpr rules<typename detail::boundary_name<Boundaries>::type...> per_axis(const Boundaries&... axes) {
+  return {{axes...}};
+}
+
+/// A rule for each field of a `zip`. A stencil throws value_error unless they have `valid`, `fixed` and `fixed_at` at the
+/// same ends.
+template <detail::boundary_spec... Boundaries>
+constexpr field_rules<Boundaries...> per_field(const Boundaries&... fields) {
+  return {{fields...}};
+}
+
+}  // namespace boundary
+
+namespace detail {
+
+/// Whether a boundary needs more than one plain rule for each axis, and more than one for all fields.
+template <class B>
+inline constexpr bool has_sides = !number<typename boundary_name<B>::type>;
+template <class... Ts>
+inline constexpr bool has_sides<boundary::rules<Ts...>> = (has_sides<Ts> || ...);
+
+template <class B>
+inline constexpr bool has_fields = false;
+template <class... Ts>
+inline constexpr bool has_fields<boundary::rules<Ts...>> = (has_fields<Ts> || ...);
+template <class... Bs>
+inline constexpr bool has_fields<boundary::field_rules<Bs...>> = true;
+
+/// The part of a boundary that governs one axis of one field.
+template <int Axis, int Rank, int Field, int Fields, class B>
+const auto& part_for(const B& b) {
+  if constexpr (requires { b.axes; }) {
+    static_assert(std::tuple_size_v<decltype(b.axes)> == Rank,
+                  "plait: per_axis takes one boundary for each axis");
+    return part_for<Axis, Rank, Field, Fields>(std::get<Axis>(b.axes));
+  } else if constexpr (requires { b.fields; }) {
+    static_assert(std::tuple_size_v<decltype(b.fields)> == Fields,
+                  "plait: per_field takes one boundary for each field of the zip");
+    return part_for<Axis, Rank, Field, Fields>(std::get<Field>(b.fields));
   } else {
-    static_assert(complex_number<T> || !complex_number<Value>,
-                  "plait: a complex boundary needs complex cells");
-    const T result = convert_scalar<T>(operation, value);
-    if constexpr (std::integral<T> && real_number<Value>) {
-      if (convert<double>(result) != convert<double>(value)) {
-        fail<value_error>(operation, "the boundary value ", convert<double>(value), " does not fit in ",
-                          type_name<T>());
-      }
-    }
-    return result;
+    return b;
   }
 }
 
-template <class T, int Rank, class... Ts>
-halo_rules<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before,
-                              const dims<Rank>& after, const boundary::rules<Ts...>& rules) {
-  static_assert(sizeof...(Ts) == Rank, "plait: per_axis takes one boundary for each axis");
-  return std::apply(
-      [&](const auto&... rule) {
-        return halo_rules<T, Rank>{
-            shape, before, after, {rule.edge...}, {fill_value<T>(operation, rule.value)...}};
-      },
-      rules.axes);
+template <class T, class Value>
+T fill_value(const char* operation, const Value& value) {
+  static_assert(complex_number<T> || !complex_number<Value>, "plait: a complex boundary needs complex cells");
+  const T result = convert_scalar<T>(operation, value);
+  if constexpr (std::integral<T> && real_number<Value>) {
+    if (convert<double>(result) != convert<double>(value)) {
+      fail<value_error>(operation, "the boundary value ", convert<double>(value), " does not fit in ",
+                        type_name<T>());
+    }
+  }
+  return result;
 }
 
-template <class T, int Rank, class Value>
-halo_rules<T, Rank> make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before,
-                              const dims<Rank>& after, const boundary::rule<Value>& rule) {
-  return {shape, before, after, splat<Rank>(rule.edge), splat<Rank>(fill_value<T>(operation, rule.value))};
+/// Sets one end of an axis, from each field's rule. A field of the result is held at the value of the input's field of the
+/// same number, or of its last.
+template <class Axis, class... Rules>
+void set_end(const char* operation, Axis& axis, int side, const Rules&... given) {
+  const std::tuple<const Rules&...> of_field(given...);
+  const edge edges[] = {given.edge...};
+  std::copy_n(edges, Axis::sets, axis.edges[side].begin());
+  for (const edge own : edges) {
+    if (own != edges[0] && greater_of(own, edges[0]) >= edge::valid)
+      fail<value_error>(operation, "the fields must have `valid`, `fixed` and `fixed_at` at the same ends");
+  }
+  const auto set_fields = [&]<class T, int... K>(T& values, std::integer_sequence<int, K...>) {
+    ((field<K>(values) = fill_value<field_t<K, T>>(
+          operation, std::get<lesser<int>(K, sizeof...(Rules) - 1)>(of_field).value)),
+     ...);
+  };
+  if constexpr (Axis::is_sided) {
+    using held = std::remove_reference_t<decltype(axis.held_values[0])>;
+    if (edges[0] == edge::fixed_at) {
+      set_fields(axis.held_values[side], field_indices<held>{});
+      if constexpr (!is_tuple<held>) {
+        if (!(same_object(fill_value<held>(operation, given.value), axis.held_values[side]) && ...))
+          fail<value_error>(operation,
+                            "the fields give a result of one field different values by `fixed_at`");
+      }
+      return;
+    }
+  }
+  set_fields(axis.values[side], field_indices<typename Axis::value_type>{});
+}
+
+/// A window that leaves an axis which does not repeat is followed back one reflection at a time.
+inline constexpr index_t most_reflections = 1024;
+
+/// The rules of a stencil that takes cells of type T and gives `Out`.
+template <class T, class Out = T, int Rank, class Boundary>
+auto make_halo(const char* operation, const dims<Rank>& shape, const dims<Rank>& before,
+               const dims<Rank>& after, const Boundary& b) {
+  constexpr int fields = field_count<T>;
+  using axis = std::conditional_t<has_sides<Boundary>, axis_rule<T, Out, has_fields<Boundary> ? fields : 1>,
+                                  axis_rule<T>>;
+  halo_rules<axis, Rank> halo{shape, before, after, {}};
+  const auto set_axis = [&]<int K, int... Set>(std::integer_sequence<int, Set...>) {
+    set_end(operation, halo.axes[K], 0, end_of<false>(part_for<K, Rank, Set, fields>(b))...);
+    if constexpr (axis::is_sided)
+      set_end(operation, halo.axes[K], 1, end_of<true>(part_for<K, Rank, Set, fields>(b))...);
+  };
+  [&]<int... K>(std::integer_sequence<int, K...>) {
+    (set_axis.template operator()<K>(std::make_integer_sequence<int, axis::sets>{}), ...);
+  }(std::make_integer_sequence<int, Rank>{});
+
+  for (int k = 0; k < Rank; ++k) {
+    const index_t radius = greater_of(before[k], after[k]);
+    if (!halo.axes[k].is_regular() && radius > greater_of(shape[k], most_reflections)) {
+      fail<value_error>(operation, "under `odd`, or `sides` that reflect, a radius of ", radius,
+                        " is past both the extent ", shape[k], " and the limit of ", most_reflections);
+    }
+  }
+  return halo;
 }
 
 }  // namespace detail

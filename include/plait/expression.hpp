@@ -66,6 +66,24 @@ class expr {
     return detail::fetch<detail::space_or<typename Node::space, Fallback>, false>(checked_node(), {});
   }
 
+  template <class Self = expr>
+  explicit operator bool() const {
+    static_assert(detail::always_false<Self>,
+                  "plait: an expression is no condition; write (amax(e) > tolerance).item(), which waits for "
+                  "the value");
+    return false;
+  }
+
+  /// A `scalar<T>` is made from a number, so a conversion the other way would be ambiguous for one.
+  template <detail::number T>
+    requires(rank == 0 && !detail::is_leaf<Node> && !std::same_as<T, bool>)
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    static_assert(detail::always_false<T>,
+                  "plait: an expression is no number; call .item() on the host, and in a function of "
+                  "elements take a scalar<T> as an operand, or capture s.view() and read s()");
+    return {};
+  }
+
  protected:
   friend detail::node_access;
 
@@ -90,6 +108,9 @@ class expr {
 };
 
 namespace detail {
+
+template <class Node>
+inline constexpr bool is_lazy<expr<Node>> = true;
 
 struct node_access {
   template <class Node>

@@ -94,11 +94,19 @@ auto conj(const E& e) {
   }
 }
 
-/// Integers give integers; a negative power of one is truncated, to 0, 1 or -1.
+/// Integers give integers; a negative power of one is truncated, to 0, 1 or -1. An exponent that is a C++ number, and a whole
+/// one from -4 to 8, is worked out by products.
 template <class A, class B>
   requires detail::operands<A, B>
 auto pow(const A& base, const B& exponent) {
-  return detail::elementwise<detail::pow_fn>("pow", base, exponent);
+  using T = detail::common_element_t<A, B>;
+  if constexpr (expression<B> || detail::complex_number<T>) {
+    return detail::elementwise<detail::pow_fn>("pow", base, exponent);
+  } else {
+    const auto constant = detail::operand_node<T>("pow", exponent);
+    const detail::uniform_pow_fn<T> power(detail::convert<double>(constant.op.f.value));
+    return expr(detail::broadcast_and_map("pow", power, detail::node_of(base), constant));
+  }
 }
 
 // Of several real numbers, which broadcast.

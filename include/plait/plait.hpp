@@ -9,6 +9,7 @@
 #include <plait/error.hpp>
 #include <plait/evaluate.hpp>
 #include <plait/expression.hpp>
+#include <plait/filters.hpp>
 #include <plait/gather.hpp>
 #include <plait/generators.hpp>
 #include <plait/iterator.hpp>
@@ -22,5 +23,6 @@
 #include <plait/shape.hpp>
 #include <plait/stencil.hpp>
 #include <plait/stream.hpp>
+#include <plait/sweep.hpp>
 #include <plait/version.hpp>
 #include <plait/view.hpp>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <plait/boundary.hpp>
-#include <plait/detail/stencil/box_sum/stage.hpp>
+#include <plait/detail/stencil/box/stage.hpp>
 #include <plait/detail/stencil/iterate/stage.hpp>
 #include <plait/detail/stencil/pipeline/stage.hpp>
 #include <plait/detail/stencil/stage.hpp>
@@ -13,28 +13,36 @@ namespace plait {
 
 namespace detail {
 
-/// The type of a box's sum: narrow integers become 32 bits wide.
+/// The type that a box is combined in: narrow integers become 32 bits wide.
 template <class T>
 using box_sum_t =
     std::conditional_t<!std::integral<T> || sizeof(T) >= 4, T,
                        std::conditional_t<integer<T> && std::is_unsigned_v<T>, std::uint32_t, std::int32_t>>;
 
-template <class Input, class Boundary>
-auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Boundary& rules) {
+template <class Result, box_rule Rule, class Input, class Boundary>
+auto make_box(const char* name, const Input& input, const dims<Input::rank>& radius, const Boundary& rules) {
   static_assert(Input::rank > 0, "plait: a stencil needs an input with at least one axis");
-  using result = box_sum_t<value_of<Input>>;
-  using sum = compute_t<result>;
-  auto halo = make_halo<sum>("box_sum", input.shape, radius, radius, rules);
+  using wide = compute_t<box_sum_t<Result>>;
+  auto halo = make_halo<wide>(name, input.shape, radius, radius, rules);
+  const bool adds_zeros =
+      std::ranges::all_of(halo.axes, [](const auto& axis) { return axis.values == decltype(axis.values){}; });
   for (int k = 0; k < Input::rank; ++k) {
-    if (radius[k] < 0) fail<value_error>("box_sum", "the radius ", radius[k], " is negative");
+    if (radius[k] < 0) fail<value_error>(name, "the radius ", radius[k], " is negative");
     // Reaching further than across the array changes nothing under these rules.
+    const auto& axis = halo.axes[k];
     const bool saturates =
-        halo.edges[k] == edge::constant ? halo.fill == vec<sum, Input::rank>{} : !folds(halo.edges[k]);
+        axis.any([](edge rule) { return rule >= edge::valid; }) ||
+        (std::same_as<Rule, box_sum_rule> ? adds_zeros && axis.is_all(edge::constant) : axis.is_regular());
     if (saturates) halo.before[k] = halo.after[k] = lesser(radius[k], input.shape[k]);
     if (halo.before[k] > max_index / 8)
-      fail<value_error>("box_sum", "the radius ", radius[k], " overflows an index");
+      fail<value_error>(name, "the radius ", radius[k], " overflows an index");
   }
-  return converted<result>(make_stencil<sum>("box_sum", box_rule{}, halo, converted<sum>(input)));
+  return converted<Result>(make_stencil<wide>(name, Rule{}, halo, converted<wide>(input)));
+}
+
+template <class Input, class Boundary>
+auto make_box_sum(const Input& input, const dims<Input::rank>& radius, const Boundary& rules) {
+  return make_box<box_sum_t<value_of<Input>>, box_sum_rule>("box_sum", input, radius, rules);
 }
 
 template <class E, class F, int... Radius>
@@ -50,11 +58,40 @@ consteval auto check_window_function() {
   static_assert(sizeof...(Radius) == E::rank && E::rank > 0,
                 "plait: a stencil takes one radius for each axis");
   static_assert(((Radius >= 0) && ...), "plait: a radius cannot be negative");
-  static_assert(
-      requires { typename result::type; },
-      "plait: the function must take a window<T, Radius...> of each field's type, no larger than the "
-      "stencil's, or the field's value");
+  if constexpr (!requires { typename result::type; }) {
+    static_assert(!reaches_too_far<F, Radius...>,
+                  "plait: the function's window is larger than the stencil's radius; write its radii in "
+                  "stencil<Radius...> too");
+    static_assert(
+        always_false<F>,
+        "plait: the function must take a window<T, Radius...> of each field's type, or the field's value");
+  }
   return std::remove_cvref<typename result::type>{};
+}
+
+/// Along an axis that a field's window does not reach along, it takes the rules of one whose does. Then those alone decide
+/// which kernels can be used.
+template <class Out, class Rule, class Input, class Boundary>
+auto make_window_halo(const char* operation, const Input& input, const Boundary& b) {
+  const auto radius = vec_cast<index_t>(Rule::radius());
+  auto halo = make_halo<value_of<Input>, Out>(operation, input.shape, radius, radius, b);
+  constexpr int sets = decltype(halo)::axis_type::sets;
+  for (int k = 0; k < Input::rank; ++k) {
+    int reader = 0;
+    while (reader + 1 < sets && Rule::radius_of(reader)[k] == 0) ++reader;
+    for (auto& end : halo.axes[k].edges) {
+      for (int set = 0; set < sets; ++set) end[set] = end[Rule::radius_of(set)[k] > 0 ? set : reader];
+    }
+  }
+  return halo;
+}
+
+template <int... Radius, class E, class F, class Boundary>
+auto make_window_stencil(const char* name, const E& e, F f, const Boundary& b) {
+  using result = typename decltype(check_window_function<E, F, Radius...>())::type;
+  using rule = window_rule_for<E, F, Radius...>;
+  return make_stencil<result>(name, rule{std::move(f)}, make_window_halo<result, rule>(name, node_of(e), b),
+                              node_of(e));
 }
 
 }  // namespace detail
@@ -80,12 +117,7 @@ auto box_sum(const E& e, const detail::any_index (&radii)[Rank], const Boundary&
 template <int... Radius, expression E, std::copy_constructible F,
           detail::boundary_spec Boundary = boundary::rule<>>
 auto stencil(const E& e, F f, const Boundary& b = boundary::zero) {
-  using result = typename decltype(detail::check_window_function<E, F, Radius...>())::type;
-  const auto& input = detail::node_of(e);
-  const auto halo =
-      detail::make_halo<typename E::value_type>("stencil", input.shape, {Radius...}, {Radius...}, b);
-  return expr(detail::make_stencil<result>("stencil", detail::window_rule_for<E, F, Radius...>{std::move(f)},
-                                           halo, input));
+  return expr(detail::make_window_stencil<Radius...>("stencil", e, std::move(f), b));
 }
 
 /// The result of `steps` stencils, each on the output of the one before. Several may share a trip
@@ -104,10 +136,11 @@ auto iterate(const E& e, F f, Steps steps, const Boundary& b = boundary::zero) {
                 "plait: the function's result narrows to its field (complex to real, or real to integer)");
 
   const auto& input = detail::node_of(e);
-  const auto halo = detail::make_halo<in>("iterate", input.shape, {Radius...}, {Radius...}, b);
+  const auto halo =
+      detail::make_window_halo<state, detail::window_rule_for<E, F, Radius...>>("iterate", input, b);
   if (detail::is_negative(steps))
     detail::fail<value_error>("iterate", "the step count ", steps, " is negative");
-  if (std::ranges::count(halo.edges, detail::edge::valid) > 0) {
+  if (halo.has(detail::edge::valid)) {
     detail::fail<value_error>("iterate", "the boundary `valid` would shrink shape ", input.shape,
                               " at each step");
   }

@@ -38,6 +38,16 @@ void add() {
   on_host([&] { out = a + b; }, loop, holds(out, [&](std::int64_t i) { return a[i] + b[i]; }));
 }
 
+void power() {
+  const operand<float, 1> a(1, n);
+  plait::vector<float> out = a;
+  const auto loop = [x = a.data(), z = out.data()] {
+#pragma omp parallel for simd
+    for (std::int64_t i = 0; i < n; ++i) z[i] = x[i] * x[i];
+  };
+  on_host([&] { out = pow(a, 2); }, loop, holds(out, [&](std::int64_t i) { return a[i] * a[i]; }));
+}
+
 void kron(std::int64_t p, std::int64_t q) {
   const operand<float, 2> a(1, p, p), b(2, q, q);
   auto out = plait::matrix<float>::uninitialized(p * q, p * q);
@@ -223,6 +233,7 @@ void residual_norm() {
 
 const workloads host_workloads{
     {"host_add", add},
+    {"host_pow_2", power},
     {"host_kron", [] { kron(256, 32); }},
     {"host_box_r1", box_sum<1>},
     {"host_box_r8", box_sum<8>},

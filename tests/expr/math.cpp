@@ -19,6 +19,24 @@ TEST_CASE("functions of several real numbers broadcast and take scalars") {
   CHECK(nextafter(a, 4).at(1) == std::nextafter(3.0F, 4.0F));
 }
 
+TEST_CASE("a small whole power is within 7 ulps, and has the C library's zeros, infinities and NaN") {
+  const std::vector<float> bases{-0.0F, 0, -1.7F, 0.3F, 12'345.6F, 1e20F, -1e-20F, INFINITY, -INFINITY, NAN};
+  vector<float> a = vector<float>::uninitialized(std::ssize(bases));
+  copy(plait::make_view(bases), a);
+  for (double exponent = -5; exponent < 10; exponent += 0.5) {
+    const std::vector<float> powers = to_vector(pow(a, exponent));
+    for (std::size_t k = 0; k < bases.size(); ++k) {
+      CAPTURE(exponent);
+      CAPTURE(bases[k]);
+      const auto exact = static_cast<float>(std::pow(double{bases[k]}, exponent));
+      const auto ulps =
+          cuda::std::bit_cast<std::uint32_t>(powers[k]) - cuda::std::bit_cast<std::uint32_t>(exact);
+      CHECK((std::isnan(exact) ? std::isnan(powers[k]) : ulps + 7 <= 14));
+    }
+  }
+  CHECK(values_of(pow(a, 2)) == values_of(a * a));
+}
+
 TEST_CASE("numbers are classified") {
   const vector<float> a{-0.0F, INFINITY, NAN, 1};
   CHECK(values_of(concatenate(0, isnan(a), isinf(a), isfinite(a))) ==

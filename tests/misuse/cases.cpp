@@ -26,7 +26,7 @@ void misuse([[maybe_unused]] plait::vector<float>& v, [[maybe_unused]] plait::ma
 #elif CASE == 5   // this assignment narrows
   const plait::vector<int> whole = v * 2;
 #elif CASE == 6   // the function must take a window<T, Radius...>
-  m = plait::stencil<1, 1>(m, [] PLAIT_FN(plait::window<float, 2, 2> w) { return w(0, 0); });
+  m = plait::stencil<1, 1>(m, [] PLAIT_FN(plait::window<double, 1, 1> w) { return w(0, 0); });
 #elif CASE == 7   // a stencil takes one radius for each axis
   m = plait::stencil<1>(m, [] PLAIT_FN(plait::window<float, 1> w) { return w(0); });
 #elif CASE == 8   // at takes one index for each axis
@@ -43,6 +43,25 @@ void misuse([[maybe_unused]] plait::vector<float>& v, [[maybe_unused]] plait::ma
 #elif CASE == 14  // only a function of values is elementwise
   static_cast<void>(
       plait::detail::make_node<float>(shifted_op{}, plait::detail::dims<1>{1}, plait::detail::node_of(v)));
+#elif CASE == 15  // a function of elements cannot use a scalar<T> that it captures
+  const plait::scalar<float> rate = amax(v);
+  v = plait::stencil<1>(v, [=] PLAIT_FN(plait::window<float, 1> w) { return w(0) + rate * w(1); });
+#elif CASE == 16  // an expression is no number
+  const plait::scalar<float> rate = amax(v);
+  v = plait::map([rate] PLAIT_FN(float x) -> float { return rate * x; }, v);
+#elif CASE == 17  // the left side needs one array for each field of the right
+  v = plait::stencil<1>(v, [] PLAIT_FN(plait::window<float, 1> w) { return cuda::std::tuple{w(-1), w(1)}; });
+#elif CASE == 18  // an expression is no condition
+  while (amax(v) > 1e-3F) v = v / 2;
+#elif CASE == 19  // the function's window is larger than the stencil's radius
+  m = plait::stencil<1, 1>(m, [] PLAIT_FN(plait::window<float, 2, 2> w) { return w(0, 0); });
+#elif CASE == 20  // a function of elements cannot use a scalar<T> that it captures
+  const plait::scalar<float> rate = amax(v);
+#ifdef __NVCC__   // in host space that is right, and only slow
+  v = plait::map([rate] PLAIT_FN(float x) { return rate.item() * x; }, v);
+#else
+  v = plait::map([rate](float x) { return rate * x; }, v);
+#endif
 #elif CASE == 12  // use.slice
   plait::vector<cuda::std::complex<float>> z{{1, 1}};
   z.at(0) = cuda::std::complex<float>(2, 2);

@@ -90,7 +90,7 @@ TEST_CASE(
   dice rng(111);
   for (int round = 0; round < 60; ++round) {
     const index shape = rng.shape({60, 12}), taps = rng.shape({round % 4 == 0 ? 70 : 6, 3});
-    const auto b = boundary_for<2>(rng.rules(2, true));
+    const auto b = sided_boundary_for<2>(rng.sided_rules(2, true));
     const auto shares = random_split(rng, shape[0]);
     matrix<float> whole = plait::random_normal<float>(round, shape[0], shape[1]);
     const matrix<float> weights = plait::random_normal<float>(99, taps[0], taps[1]);
@@ -140,11 +140,16 @@ struct string_step {
   }
 };
 
-TEST_CASE("several fields evolve together, and a read-only one may be a destination") {
+TEST_CASE(
+    "several fields evolve together under their own boundaries, and a read-only one may be a destination") {
   dice rng(112);
   for (int round = 0; round < 20; ++round) {
     const std::int64_t n = rng.between(1, 3000), steps = rng.between(1, 30);
-    const auto b = boundary_for<1>(rng.rules(1, true));
+    const axis_rules rules = round % 4 == 0 ? axis_rules{{edge::wrap}} : rng.sided_rules(1, true);
+    const auto beside = [&] {
+      return sided_boundary_for<1>(round % 8 == 0 ? axis_rules{{edge::odd, 1}} : rng.rules_beside(rules));
+    };
+    const auto b = plait::boundary::per_field(sided_boundary_for<1>(rules), beside(), beside());
     const auto shares = random_split(rng, n);
     vector<int> u = plait::iota<int>(n) % 7, v = u * u, w = u + 1;
     spread<int, 1> su(shares, u), sv(shares, v), sw(shares, w);

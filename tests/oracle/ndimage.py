@@ -42,10 +42,21 @@ def maximum():
         emit(a=a, steps=steps, **record, once=results[1], iterated=results[-1])
 
 
+def filters():
+    for rule, record in boundaries(30):
+        a = rng.normal(size=random_shape(70, 150))
+        sigma, radius = rng.uniform(0, 3, 2) ** 2 * rng.integers(0, 3, 2), np.array(random_shape(40, 40)) - 1
+        emit(a=a, sigma=sigma, radius=radius, **record, gaussian=ndimage.gaussian_filter(a, sigma, **rule),
+             median=ndimage.median_filter(a, (3, 5), **rule),
+             minimum=ndimage.minimum_filter(a, 2 * radius + 1, **rule),
+             maximum=ndimage.maximum_filter(a, 2 * radius + 1, **rule))
+
+
 main({
     "weighted1": lambda: weighted([300], [40]),
     "weighted2": lambda: weighted([30, 50], [9, 12]),
     "weighted3": lambda: weighted([8, 10, 14], [4, 5, 6]),
     "box": box,
     "maximum": maximum,
+    "filters": filters,
 })

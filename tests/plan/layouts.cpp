@@ -106,14 +106,14 @@ TEST_CASE("differential: stencil and iterate") {
   for_each_trial(203, []<class Trial>(Trial& t) {
     with_unit_radii<Trial::rank>([&]<int... Radius>(std::integer_sequence<int, Radius...>) {
       const auto a = t.draw();
-      axis_rules rules = t.rng.rules(Trial::rank);
-      t.check(plait::stencil<Radius...>(a.view, corners{}, boundary_for<Trial::rank>(rules)),
+      axis_rules rules = t.rng.sided_rules(Trial::rank);
+      t.check(plait::stencil<Radius...>(a.view, corners{}, sided_boundary_for<Trial::rank>(rules)),
               corners::expected(a.data, rules));
-      rules = t.rng.rules(Trial::rank, true);
+      rules = t.rng.sided_rules(Trial::rank, true);
       const std::int64_t steps = t.rng.between(0, 4);
       dense expected = a.data;
       for (int step = 0; step < steps; ++step) expected = corners::expected(expected, rules);
-      t.check(plait::iterate<Radius...>(a.view, corners{}, steps, boundary_for<Trial::rank>(rules)),
+      t.check(plait::iterate<Radius...>(a.view, corners{}, steps, sided_boundary_for<Trial::rank>(rules)),
               expected);
     });
   });
@@ -122,8 +122,8 @@ TEST_CASE("differential: stencil and iterate") {
 TEST_CASE("differential: correlate and box_sum") {
   for_each_trial(204, []<class Trial>(Trial& t) {
     const auto a = t.draw(), weights = t.draw(t.rng.shape(index(Trial::rank, 3)));
-    const axis_rules rules = t.rng.rules(Trial::rank);
-    const auto boundary = boundary_for<Trial::rank>(rules);
+    const axis_rules rules = t.rng.sided_rules(Trial::rank);
+    const auto boundary = sided_boundary_for<Trial::rank>(rules);
     t.check(correlate(a.view, weights.view, boundary), naive_correlate(a.data, weights.data, rules));
     const std::int64_t radius = t.rng.between(0, Trial::rank < 3 ? 2 : 1);
     t.check(box_sum(a.view, radius, boundary), naive_box_sum(a.data, index(Trial::rank, radius), rules));

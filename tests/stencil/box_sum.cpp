@@ -5,7 +5,7 @@ namespace {
 
 namespace boundary = plait::boundary;
 
-template <class T, int Rank>
+template <class T, int Rank, bool Sided = std::same_as<T, double>>
 void check_box(dice& rng, const index& shape, const index& radius, const axis_rules& rules) {
   CAPTURE(radius.front());
   CAPTURE(radius.back());
@@ -14,11 +14,11 @@ void check_box(dice& rng, const index& shape, const index& radius, const axis_ru
   const dense expected = naive_box_sum(in.data, radius, rules);
   scattered<T, Rank> out(rng, expected.shape);
   if constexpr (Rank == 1) {
-    out.view() = box_sum(in.view(), radius[0], boundary_for<1>(rules));
+    out.view() = box_sum(in.view(), radius[0], boundary_for<1, Sided>(rules));
   } else if constexpr (Rank == 2) {
-    out.view() = box_sum(in.view(), {radius[0], radius[1]}, boundary_for<2>(rules));
+    out.view() = box_sum(in.view(), {radius[0], radius[1]}, boundary_for<2, Sided>(rules));
   } else {
-    out.view() = box_sum(in.view(), {radius[0], radius[1], radius[2]}, boundary_for<3>(rules));
+    out.view() = box_sum(in.view(), {radius[0], radius[1], radius[2]}, boundary_for<3, Sided>(rules));
   }
   CHECK(out.now() == expected);
 }
@@ -32,11 +32,12 @@ TEST_CASE("box_sum adds each cell's neighbours, with zeros outside") {
 
 TEST_CASE_TEMPLATE("box_sum is right for any length, radius and boundary", T, int, double) {
   dice rng(20);
-  for (int radius = 0; radius < 20; ++radius) check_box<T, 1>(rng, rng.shape({9000}), {radius}, rng.rules(1));
-  for (int round = 0; round < 40; ++round)
-    check_box<T, 1>(rng, rng.shape({200}), rng.shape({400}), rng.rules(1));
+  const auto rules = [&] { return draw_rules<std::same_as<T, double>>(rng, 1); };
+  for (int radius = 0; radius < 20; ++radius) check_box<T, 1>(rng, rng.shape({9000}), {radius}, rules());
+  for (int round = 0; round < 40; ++round) check_box<T, 1>(rng, rng.shape({200}), rng.shape({400}), rules());
   for (int round = 0; round < 30; ++round)
     check_box<T, 1>(rng, rng.shape({20}), rng.shape({5000}), rng.rules(1));
+  for (int round = 0; round < 4; ++round) check_box<T, 1>(rng, {2100}, {rng.between(1100, 2100)}, rules());
 }
 
 TEST_CASE("a radius may be longer than a block or than shared memory") {
@@ -93,6 +94,13 @@ TEST_CASE("differential: box_sum over streamed planes, and with long windows dow
 TEST_CASE("the largest tiles of wide cells fit the shared memory that every GPU has") {
   dice rng(26);
   for (const std::int64_t radius : {8, 9, 12}) check_box<double, 2>(rng, {70, 70}, {radius, 4}, rng.rules(2));
+}
+
+TEST_CASE("a box that goes an axis at a time keeps the order of its axes' rules") {
+  dice rng(27);
+  for (int round = 0; round < 30; ++round)
+    check_box<double, 2>(rng, rng.shape({36, 36}), {rng.between(14, 18), rng.between(12, 18)},
+                         rng.sided_rules(2));
 }
 
 TEST_CASE("expressions fuse into both ends of box_sum") {

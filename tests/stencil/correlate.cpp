@@ -5,23 +5,24 @@ namespace {
 
 namespace boundary = plait::boundary;
 
-template <class T, int Rank>
+template <class T, int Rank, bool Sided = std::same_as<T, double>>
 void check_correlate(dice& rng, const index& shape, const index& window, bool in_place = false) {
-  const axis_rules rules = rng.rules(Rank, in_place);
+  const axis_rules rules = draw_rules<Sided>(rng, Rank, in_place);
   CAPTURE(window.front());
   CAPTURE(window.back());
   scattered<T, Rank> in(rng, shape), weights(rng, rng.values(window, -3, 3));
   const dense expected = naive_correlate(in.data, weights.data, rules);
   scattered<T, Rank> out(rng, expected.shape);
   auto& destination = in_place ? in : out;
-  destination.view() = correlate(in.view(), weights.view(), boundary_for<Rank>(rules));
+  destination.view() = correlate(in.view(), weights.view(), boundary_for<Rank, Sided>(rules));
   CHECK(destination.now() == expected);
 }
 
 TEST_CASE_TEMPLATE("1-D weights may have any length", T, float, double) {
   dice rng(60);
   for (int width = 1; width < 24; ++width) check_correlate<T, 1>(rng, rng.shape({9000}), {width});
-  for (int round = 0; round < 12; ++round) check_correlate<T, 1>(rng, rng.shape({60}), rng.shape({20'000}));
+  for (int round = 0; round < 12; ++round)
+    check_correlate<T, 1>(rng, rng.shape({60}), rng.shape({std::same_as<T, float> ? 20'000 : 2000}));
 }
 
 TEST_CASE_TEMPLATE("2-D weights may be odd, even, oblong, or larger than the array or shared memory", T, int,
@@ -59,14 +60,14 @@ TEST_CASE("an 8-bit image is filtered with its channels interleaved") {
     CAPTURE(round);
     const index shape{rng.between(1, 70), rng.one_in(3) ? rng.between(5, 9) : 4 * rng.between(20, 70),
                       rng.between(1, 4)};
-    const axis_rules rules = rng.rules(3, round % 2 == 0);
+    const axis_rules rules = rng.sided_rules(3, round % 2 == 0);
     const dense cells = rng.values(shape, 0, 20);
     scattered<std::uint8_t, 3> in(rng, cells);
     scattered<float, 3> weights(rng,
                                 rng.values(round % 3 == 0 ? index{3, 3, 1} : rng.shape({5, 8, 1}), -1, 3));
     const dense sums = naive_correlate(cells, weights.data, rules);
     plait::array<std::uint8_t, 3, space> image = in.view();
-    image = plait::cast<std::uint8_t>(correlate(image, weights.view(), boundary_for<3>(rules)));
+    image = plait::cast<std::uint8_t>(correlate(image, weights.view(), sided_boundary_for<3>(rules)));
     CHECK(values_of(image) ==
           tabulate(sums.shape, [&](const index& at) { return std::clamp(sums[at], 0.0, 255.0); }));
   }

@@ -30,33 +30,33 @@ struct scramble {
 };
 
 /// The first round has inner tiles as well as edges.
-template <int... Radius>
+template <bool Sided, int... Radius>
 void check_scramble(int rounds, const index& large, const index& most, int most_steps) {
   constexpr int rank = sizeof...(Radius);
   dice rng(70 + rounds);
   for (int round = 0; round < (is_device ? rounds : rounds / 3); ++round) {
-    const axis_rules rules = rng.rules(rank, true);
+    const axis_rules rules = draw_rules<Sided>(rng, rank, true);
     const int steps = round == 0 ? 5 : static_cast<int>(rng.between(0, most_steps));
     CAPTURE(round);
     scattered<int, rank> in(rng, round == 0 ? large : rng.shape(most)), out(rng, in.data.shape);
     auto& destination = round % 2 == 0 ? out : in;
     destination.view() =
-        plait::iterate<Radius...>(in.view(), scramble<Radius...>{}, steps, boundary_for<rank>(rules));
+        plait::iterate<Radius...>(in.view(), scramble<Radius...>{}, steps, boundary_for<rank, Sided>(rules));
     CHECK(destination.now() == scramble<Radius...>::expected(in.data, steps, rules));
   }
 }
 
 TEST_CASE("1-D steps are right for any count and boundary, also in place") {
-  check_scramble<2>(30, {5000}, {2200}, 150);
+  check_scramble<sided, 2>(30, {5000}, {2200}, 150);
 }
 
 TEST_CASE("2-D steps are right for any count and boundary, also in place") {
-  check_scramble<1, 1>(30, {270, 290}, {140, 150}, 45);
-  check_scramble<3, 2>(12, {230, 250}, {100, 130}, 25);
+  check_scramble<plain, 1, 1>(30, {270, 290}, {140, 150}, 45);
+  check_scramble<sided, 3, 2>(12, {230, 250}, {100, 130}, 25);
 }
 
 TEST_CASE("3-D steps are right for any count and boundary, also in place") {
-  check_scramble<1, 1, 1>(14, {28, 60, 60}, {20, 36, 36}, 9);
+  check_scramble<plain, 1, 1, 1>(14, {28, 60, 60}, {20, 36, 36}, 9);
 }
 
 /// Only a large grid has its steps cached on the host, or its planes streamed on a GPU, so this calls those kernels
@@ -91,17 +91,17 @@ void assign_as_if_large(dice& rng, const Destination& destination, const Iterate
 }
 
 /// A round of the differential test for those kernels.
-template <int... Radius>
+template <bool Sided, int... Radius>
 void check_as_if_large(dice& rng, const index& shape, int most_steps) {
   constexpr int rank = sizeof...(Radius);
-  const axis_rules rules = rng.rules(rank, true);
+  const axis_rules rules = draw_rules<Sided>(rng, rank, true);
   const int steps = static_cast<int>(rng.between(2, most_steps));
   trial<int, rank> t(rng, shape);
   const auto in = t.draw(shape, 0, 100);
   auto out = t.destination(shape);
   assign_as_if_large(
       rng, out.view(),
-      plait::iterate<Radius...>(in.view, scramble<Radius...>{}, steps, boundary_for<rank>(rules)));
+      plait::iterate<Radius...>(in.view, scramble<Radius...>{}, steps, boundary_for<rank, Sided>(rules)));
   CHECK(out.now() == scramble<Radius...>::expected(in.data, steps, rules));
 }
 
@@ -115,33 +115,42 @@ TEST_CASE("differential: the steps of a large 3-D grid") {
   dice rng(96);
   for (int round = 0; round < (is_device ? 96 : 24); ++round) {
     CAPTURE(round);
-    check_as_if_large<1, 1, 1>(rng, draw_streamed_shape(rng), 4);
+    check_as_if_large<plain, 1, 1, 1>(rng, draw_streamed_shape(rng), 4);
   }
+}
+
+/// Rules for another field that let several steps share a kernel.
+axis_rules wrapping_as(const axis_rules& rules, dice& rng) {
+  const auto wraps = [](const axis_rule& rule) { return rule.kind == edge::wrap; };
+  axis_rules beside = rng.rules_beside(rules);
+  while (!std::ranges::equal(rules, beside, {}, wraps, wraps)) beside = rng.rules_beside(rules);
+  return beside;
 }
 
 struct drift {
   PLAIT_FN std::int16_t operator()(plait::window<std::int16_t, 1, 0, 1> u,
-                                   plait::window<std::uint8_t, 1, 0, 0> source) const {
-    return static_cast<std::int16_t>((u(-1, 0, 0) + 2 * u(1, 0, 1) + 3 * u(0, 0, -1) + source(1, 0, 0)) %
+                                   plait::window<std::int8_t, 1, 1, 1> source) const {
+    return static_cast<std::int16_t>((u(-1, 0, 0) + 2 * u(1, 0, 1) + 3 * u(0, 0, -1) + source(1, 1, -1)) %
                                      101);
   }
 };
 
 TEST_CASE("the steps of a large 3-D grid may read a field that does not evolve") {
   dice rng(73);
-  for (int round = 0; round < (is_device ? 60 : 10); ++round) {
+  for (int round = 0; round < (is_device ? 120 : 10); ++round) {
     CAPTURE(round);
-    const axis_rules rules = rng.rules(3, true);
+    const axis_rules rules = rng.sided_rules(3, true), beside = wrapping_as(rules, rng);
     scattered<std::int16_t, 3> u(rng, draw_streamed_shape(rng)), out(rng, u.data.shape);
-    scattered<std::uint8_t, 3> source(rng, u.data.shape);
-    assign_as_if_large(
-        rng, out.view(),
-        plait::iterate<1, 0, 1>(zip(u.view(), source.view()), drift{}, 2, boundary_for<3>(rules)));
+    scattered<std::int8_t, 3> source(rng, u.data.shape);
+    assign_as_if_large(rng, out.view(),
+                       plait::iterate<1, 1, 1>(
+                           zip(u.view(), source.view()), drift{}, 2,
+                           boundary::per_field(sided_boundary_for<3>(rules), sided_boundary_for<3>(beside))));
     const auto apply = [&](const dense& cells, const auto& f) {
-      return naive_stencil(cells, {1, 0, 1}, {1, 0, 1}, rules, f);
+      return naive_stencil(cells, {1, 1, 1}, {1, 1, 1}, rules, f);
     };
-    const dense added =
-        apply(source.data, [](const neighbours& v, const index& /*at*/) { return v({1, 0, 0}); });
+    const dense added = naive_stencil(source.data, {1, 1, 1}, {1, 1, 1}, beside,
+                                      [](const neighbours& v, const index& /*at*/) { return v({1, 1, -1}); });
     const auto step = [&](const neighbours& v, const index& at) {
       return std::fmod(v({-1, 0, 0}) + 2 * v({1, 0, 1}) + 3 * v({0, 0, -1}) + added[at], 101);
     };
@@ -157,13 +166,14 @@ struct echo {
 
 TEST_CASE("the steps of a large 3-D grid may evolve a field that is taken as a value") {
   dice rng(76);
-  for (int round = 0; round < (is_device ? 40 : 6); ++round) {
+  for (int round = 0; round < (is_device ? 120 : 6); ++round) {
     CAPTURE(round);
-    const axis_rules rules = rng.rules(3, true);
+    const axis_rules rules = rng.sided_rules(3, true);
     const index shape = draw_streamed_shape(rng);
     scattered<int, 3> u(rng, shape), old(rng, shape), next(rng, shape), next_old(rng, shape);
-    assign_as_if_large(rng, zip(next.view(), next_old.view()),
-                       plait::iterate<1, 1, 1>(zip(u.view(), old.view()), echo{}, 3, boundary_for<3>(rules)));
+    assign_as_if_large(
+        rng, zip(next.view(), next_old.view()),
+        plait::iterate<1, 1, 1>(zip(u.view(), old.view()), echo{}, 3, sided_boundary_for<3>(rules)));
     dense now = u.data;
     dense before = old.data;
     for (int step = 0; step < 3; ++step) {
@@ -185,7 +195,7 @@ TEST_CASE("differential: the steps of a large 2-D grid") {
   for (int round = 0; round < (is_emulated ? 4 : 24); ++round) {
     CAPTURE(round);
     const index shape = round % 12 == 11 ? index{135, 1030} : index{rng.between(13, 60), rng.between(9, 40)};
-    check_as_if_large<3, 2>(rng, shape, 4);
+    check_as_if_large<sided, 3, 2>(rng, shape, 4);
   }
 }
 
@@ -195,9 +205,9 @@ TEST_CASE("differential: the host's buffers slide along a tile of any rank") {
   dice rng(75);
   for (int round = 0; round < 40; ++round) {
     CAPTURE(round);
-    check_as_if_large<2>(rng, {rng.between(33, 300)}, 16);
-    check_as_if_large<0, 1>(rng, {rng.between(1, 9), rng.between(6, 20)}, 5);
-    check_as_if_large<1, 1, 1>(rng, {rng.between(7, 50), rng.between(7, 10), rng.between(7, 10)}, 6);
+    check_as_if_large<sided, 2>(rng, {rng.between(33, 300)}, 16);
+    check_as_if_large<sided, 0, 1>(rng, {rng.between(1, 9), rng.between(6, 20)}, 5);
+    check_as_if_large<plain, 1, 1, 1>(rng, {rng.between(7, 50), rng.between(7, 10), rng.between(7, 10)}, 6);
   }
 }
 
@@ -216,52 +226,53 @@ TEST_CASE("the steps of a large grid share trips through memory") {
 }
 
 TEST_CASE("a radius too large for several steps in a kernel works one step at a time") {
-  check_scramble<40>(8, {5000}, {300}, 5);
+  check_scramble<plain, 40>(8, {5000}, {300}, 5);
 }
 
 struct leapfrog {
   using real = plait::window<float, 1, 1>;
   PLAIT_FN cuda::std::tuple<float, float> operator()(real u, real old,
-                                                     plait::window<std::uint8_t, 1, 1> medium) const {
+                                                     plait::window<std::int8_t, 1, 1> medium) const {
     const float sum = u(-1, 0) + 2 * u(0, 1) + old(1, -1) + static_cast<float>(medium(-1, 1));
     return {static_cast<float>(static_cast<int>(sum) % 50), u(0, 0)};
   }
 };
 
-TEST_CASE("several fields evolve beside a read-only one") {
+TEST_CASE("several fields evolve beside a read-only one, each under its own boundary") {
   dice rng(71);
-  for (int round = 0; round < 10; ++round) {
+  for (int round = 0; round < (is_device ? 60 : 10); ++round) {
+    CAPTURE(round);
     const index shape = round == 0 ? index{90, 270} : rng.shape({70, 140});
-    const axis_rules rules = rng.rules(2, true);
+    const axis_rules rules = rng.sided_rules(2, true), old_rules = wrapping_as(rules, rng),
+                     medium_rules = round % 5 == 4 ? rng.rules_beside(rules) : wrapping_as(rules, rng);
     const int steps = static_cast<int>(rng.between(1, 14));
     scattered<float, 2> u(rng, shape), old(rng, shape);
-    scattered<std::uint8_t, 2> medium(rng, shape);
-    const auto e = plait::iterate<1, 1>(zip(u.view(), old.view(), medium.view()), leapfrog{}, steps,
-                                        boundary_for<2>(rules));
+    scattered<std::int8_t, 2> medium(rng, shape);
+    const auto e = plait::iterate<1, 1>(
+        zip(u.view(), old.view(), medium.view()), leapfrog{}, steps,
+        boundary::per_field(sided_boundary_for<2>(rules), sided_boundary_for<2>(old_rules),
+                            sided_boundary_for<2>(medium_rules)));
     CHECK(explain(zip(u.view(), old.view()), e).temporary_bytes() == 2 * 4 * size_of(shape));
 #ifdef PLAIT_TEST_HOST
     scattered<float, 2> cached_u(rng, shape), cached_old(rng, shape);
-    const bool can_cache = steps < std::ranges::min(shape);
+    const bool can_cache = steps < std::ranges::min(shape) && round % 5 != 4;
     if (can_cache) assign_as_if_large(rng, zip(cached_u.view(), cached_old.view()), e);
 #endif
     tie(u.view(), old.view()) = e;
 
-    const auto shifted = [&](const dense& field, const index& offset) {
-      return naive_stencil(field, {1, 1}, {1, 1}, rules,
-                           [&](const neighbours& v, const index& /*at*/) { return v(offset); });
+    const auto apply = [](const dense& field, const axis_rules& own, const auto& f) {
+      return naive_stencil(field, {1, 1}, {1, 1}, own, f);
     };
-    const dense zeros = tabulate(shape, [](const index& /*at*/) { return 0; });
-    const dense moves = naive_stencil(zeros, {1, 1}, {1, 1}, rules,
-                                      [](const neighbours& /*v*/, const index& /*at*/) { return 1; });
+    const dense added =
+        apply(medium.data, medium_rules, [](const neighbours& v, const index& /*at*/) { return v({-1, 1}); });
     dense now = u.data;
     dense before = old.data;
     for (int step = 0; step < steps; ++step) {
-      const std::array terms{shifted(now, {-1, 0}), shifted(now, {0, 1}), shifted(before, {1, -1}),
-                             shifted(medium.data, {-1, 1})};
-      before = tabulate(shape, [&](const index& at) { return moves[at] == 1 ? now[at] : before[at]; });
-      now = tabulate(shape, [&](const index& at) {
-        return moves[at] == 1 ? std::fmod(terms[0][at] + 2 * terms[1][at] + terms[2][at] + terms[3][at], 50)
-                              : now[at];
+      const dense past =
+          apply(before, old_rules, [](const neighbours& v, const index& /*at*/) { return v({1, -1}); });
+      before = apply(before, old_rules, [&](const neighbours& /*v*/, const index& at) { return now[at]; });
+      now = apply(now, rules, [&](const neighbours& v, const index& at) {
+        return std::fmod(v({-1, 0}) + 2 * v({0, 1}) + past[at] + added[at], 50);
       });
     }
     CHECK(u.now() == now);

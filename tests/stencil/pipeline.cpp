@@ -45,10 +45,10 @@ void check_random_graphs(unsigned seed) {
   int fused = 0;
   int cut = 0;
   run_trials<T, rank>(seed, [&](trial<T, rank>& t) {
-    const axis_rules usual = t.rng.rules(rank, true);
-    const auto rules = [&] { return t.rng.one_in(3) ? t.rng.rules(rank, true) : usual; };
+    const axis_rules usual = t.rng.sided_rules(rank, true);
+    const auto rules = [&] { return t.rng.one_in(3) ? t.rng.sided_rules(rank, true) : usual; };
     const axis_rules r1 = rules(), r2 = rules(), r3 = rules(),
-                     r4 = t.rng.one_in(4) ? t.rng.rules(rank) : rules();
+                     r4 = t.rng.one_in(4) ? t.rng.sided_rules(rank) : rules();
     const auto a = t.draw(), b = t.rng.one_in(2) ? a : t.draw();
     const auto w =
         t.draw(t.rng.one_in(3) ? index(rank, 3) : t.rng.shape(index(rank, rank == 1 ? 70 : 9)), 0, 1);
@@ -56,10 +56,10 @@ void check_random_graphs(unsigned seed) {
     const auto radius = t.rng.between(0, 2);
     if (size_of(w.data.shape) == 0) return;
 
-    const auto x = plait::stencil<Radius...>(a.view, f, boundary_for<rank>(r1));
-    const auto y = plait::stencil<Radius...>(b.view, g, boundary_for<rank>(r2));
-    const auto z = correlate(x * y + a.view, w.view, boundary_for<rank>(r3));
-    const auto e = box_sum(z + x, radius, boundary_for<rank>(r4));
+    const auto x = plait::stencil<Radius...>(a.view, f, sided_boundary_for<rank>(r1));
+    const auto y = plait::stencil<Radius...>(b.view, g, sided_boundary_for<rank>(r2));
+    const auto z = correlate(x * y + a.view, w.view, sided_boundary_for<rank>(r3));
+    const auto e = box_sum(z + x, radius, sided_boundary_for<rank>(r4));
     const dense xs = f.of(a.data, r1);
     const dense zs = naive_correlate(plus(times(xs, g.of(b.data, r2)), a.data), w.data, r3);
     t.check(e, naive_box_sum(plus(zs, xs), index(rank, radius), r4));
@@ -102,18 +102,18 @@ TEST_CASE("differential: pipelines in three dimensions are stored, sliced and re
   for (int round = 0; round < rounds; ++round) {
     CAPTURE(round);
     const large_shared_memory gpu(round % 10 != 9);
-    const axis_rules usual = rng.rules(3, true);
-    const auto rules = [&] { return rng.one_in(8) ? rng.rules(3, true) : usual; };
-    const axis_rules r1 = rules(), r2 = rules(), r3 = rng.one_in(8) ? rng.rules(3) : rules();
+    const axis_rules usual = rng.sided_rules(3, true);
+    const auto rules = [&] { return rng.one_in(8) ? rng.sided_rules(3, true) : usual; };
+    const axis_rules r1 = rules(), r2 = rules(), r3 = rng.one_in(8) ? rng.sided_rules(3) : rules();
     scattered<float, 3> a(rng, draw_grid(rng)),
         w(rng, rng.values({rng.one_in(8) ? 2 : 2 * rng.between(0, 1) + 1, 2 * rng.between(0, 3) + 1,
                            2 * rng.between(0, 1) + 1},
                           0, 1));
     const mixer<float, 1, 1, 1> f{1};
     const mixer<float, 2, 1, 3> g{2};
-    const auto x = plait::stencil<1, 1, 1>(a.view(), f, boundary_for<3>(r1));
-    const auto e = correlate(x * plait::stencil<2, 1, 3>(a.view(), g, boundary_for<3>(r2)), w.view(),
-                             boundary_for<3>(r3));
+    const auto x = plait::stencil<1, 1, 1>(a.view(), f, sided_boundary_for<3>(r1));
+    const auto e = correlate(x * plait::stencil<2, 1, 3>(a.view(), g, sided_boundary_for<3>(r2)), w.view(),
+                             sided_boundary_for<3>(r3));
     const dense all = naive_correlate(times(f.of(a.data, r1), g.of(a.data, r2)), w.data, r3);
 
     index start(3), step(3, 1);
@@ -128,10 +128,12 @@ TEST_CASE("differential: pipelines in three dimensions are stored, sliced and re
     });
     fused += explain(part).kernels() == 1 ? 1 : 0;
 
-    const dense residual = plus(a.data, f.of(a.data, r1));
+    const axis_rules simple = rng.rules(3, true);
+    const dense residual = plus(a.data, f.of(a.data, simple));
     const auto greatest =
         static_cast<double>(std::ranges::max_element(residual.values) - residual.values.begin());
-    CHECK(argmax(a.view() + x).item() == greatest);
+    CHECK(argmax(a.view() + plait::stencil<1, 1, 1>(a.view(), f, boundary_for<3>(simple))).item() ==
+          greatest);
 
     scattered<float, 3> out(rng, expected.shape);
     auto& destination = round % 3 == 2 && expected.shape == a.data.shape ? a : out;
@@ -253,10 +255,14 @@ struct slopes {
 TEST_CASE("stages may take and give several fields") {
   const vector<float> u{1, 2, 4};
   const vector<std::int8_t> v{1, 2, 3};
-  const auto twice = plait::stencil<1>(plait::stencil<1>(zip(u, v), slopes{}), slopes{});
-  const auto e = get<0>(twice) * get<1>(twice);  // of 2 3 -2 and 3 4 1
-  CHECK(values_of(e) == list({15, -10, -4}));
-  CHECK(explain(e).kernels() == 1);
+  const auto product = [&](const boundary::rule<>& first) {
+    const auto b = boundary::per_field(first, boundary::odd(1));
+    const auto twice = plait::stencil<1>(plait::stencil<1>(zip(u, v), slopes{}, b), slopes{}, b);
+    return get<0>(twice) * get<1>(twice);
+  };
+  CHECK(values_of(product(boundary::zero)) == list({20, -5, -12}));  // of 1 3 -2 and 3 4 0
+  CHECK(explain(product(boundary::zero)).kernels() == 1);
+  CHECK(values_of(product(boundary::wrap)) == list({20, -4, -9}));  // of 1 3 -1
 }
 
 TEST_CASE(

@@ -46,6 +46,20 @@ TEST_CASE("box_sum agrees with SciPy, with a boundary for each axis" * doctest::
   }
 }
 
+TEST_CASE("the Gaussian, median, minimum and maximum filters agree with SciPy" * doctest::skip(no_oracle())) {
+  dice rng(83);
+  for (const oracle_case& given : ask_oracle("ndimage", "filters")) {
+    scattered<double, 2> a(rng, given["a"]);
+    const auto b = boundary_of<2>(given);
+    const auto& sigma = given["sigma"].values;
+    const auto down = given.integer("radius", 0), across = given.integer("radius", 1);
+    check_close(gaussian_filter(a.view(), {sigma[0], sigma[1]}, b), given["gaussian"]);
+    CHECK(values_of(plait::median_filter<1, 2>(a.view(), b)) == given["median"]);
+    CHECK(values_of(minimum_filter(a.view(), {down, across}, b)) == given["minimum"]);
+    CHECK(values_of(maximum_filter(a.view(), {down, across}, b)) == given["maximum"]);
+  }
+}
+
 struct less_half_of_maximum {
   PLAIT_FN double operator()(plait::window<double, 1, 2> u) const {
     double largest = u(0, 0);

@@ -27,19 +27,20 @@ index nearly(dice& rng, index most) {
   return most;
 }
 
-template <class Out, class T, int... Radius>
+/// Kernels for `sided` rules are compiled apart, so each kind is tested with both.
+template <bool Sided, class Out, class T, int... Radius>
 void check_probe(int rounds, const index& most) {
   constexpr int rank = sizeof...(Radius);
   dice rng(30 + rounds);
   for (int round = 0; round < rounds; ++round) {
-    const axis_rules rules = round == 0 ? axis_rules(rank) : rng.rules(rank);
+    const axis_rules rules = round == 0 ? axis_rules(rank) : draw_rules<Sided>(rng, rank);
     CAPTURE(round);
     const large_shared_memory gpu(round % 4 != 3);
     scattered<T, rank> in(rng, round == 0 ? most : round % 2 == 0 ? nearly(rng, most) : rng.shape(most));
     const dense expected = probe<Out, T, Radius...>::expected(in.data, rules);
     scattered<Out, rank> out(rng, expected.shape);
     const auto e =
-        plait::stencil<Radius...>(in.view(), probe<Out, T, Radius...>{}, boundary_for<rank>(rules));
+        plait::stencil<Radius...>(in.view(), probe<Out, T, Radius...>{}, boundary_for<rank, Sided>(rules));
     out.view() = e;
     CHECK(out.now() == expected);
     if constexpr (std::same_as<Out, T>) {
@@ -51,29 +52,29 @@ void check_probe(int rounds, const index& most) {
 }
 
 TEST_CASE("a 1-D stencil is right for any length, layout and boundary") {
-  check_probe<float, float, 1>(40, {10'000});
-  check_probe<double, double, 7>(40, {5000});
+  check_probe<plain, float, float, 1>(40, {10'000});
+  check_probe<sided, double, double, 7>(40, {5000});
 }
 
 TEST_CASE("a 1-D window may be longer than a block, the array or shared memory") {
-  check_probe<int, int, 1500>(20, {9000});
-  check_probe<int, int, 40'000>(12, {90'000});
+  check_probe<plain, int, int, 1500>(20, {9000});
+  check_probe<plain, int, int, 40'000>(12, {90'000});
 }
 
 TEST_CASE("a 2-D stencil is right for any shape, layout and boundary") {
-  check_probe<float, float, 1, 1>(60, {80, 300});
-  check_probe<int, std::uint8_t, 2, 5>(30, {50, 150});
-  check_probe<float, float, 9, 8>(20, {50, 150});
+  check_probe<plain, float, float, 1, 1>(60, {80, 300});
+  check_probe<plain, int, std::uint8_t, 2, 5>(30, {50, 150});
+  check_probe<sided, float, float, 9, 8>(20, {50, 150});
 }
 
 TEST_CASE("a 3-D stencil is right, and a radius of 0 gives batches and channels") {
-  check_probe<float, float, 1, 1, 1>(30, {12, 40, 140});
-  check_probe<int, std::uint8_t, 1, 2, 0>(20, {60, 90, 5});
+  check_probe<plain, float, float, 1, 1, 1>(30, {12, 40, 140});
+  check_probe<sided, int, std::int8_t, 1, 2, 0>(20, {60, 90, 5});
 }
 
 TEST_CASE("a 3-D stencil is right with a large radius, and along a long first axis") {
-  check_probe<double, double, 3, 2, 5>(is_device ? 40 : 12, {9, 40, 70});
-  check_probe<float, float, 1, 1, 1>(is_device ? 12 : 3, {140, 33, 65});
+  check_probe<sided, double, double, 3, 2, 5>(is_device ? 80 : 12, {9, 40, 70});
+  check_probe<plain, float, float, 1, 1, 1>(is_device ? 12 : 3, {140, 33, 65});
 }
 
 struct outer_difference {
@@ -129,20 +130,22 @@ template <int... Radius>
 void check_leap(const index& most) {
   constexpr int rank = sizeof...(Radius);
   dice rng(33);
-  for (int round = 0; round < (is_device ? 24 : 8); ++round) {
+  for (int round = 0; round < (is_device ? 80 : 8); ++round) {
     CAPTURE(round);
     const large_shared_memory gpu(round % 4 != 3);
     const index shape = round % 4 == 1 ? rng.shape(most) : nearly(rng, most);
-    const axis_rules rules = rng.rules(rank, true);
+    const axis_rules rules = rng.sided_rules(rank, true), beside = rng.rules_beside(rules);
     scattered<float, rank> u(rng, shape), old(rng, shape);
     scattered<std::int16_t, rank> medium(rng, shape);
-    const auto e = plait::stencil<Radius...>(zip(u.view(), old.view(), medium.view()), leap<Radius...>{},
-                                             boundary_for<rank>(rules));
+    const auto e = plait::stencil<Radius...>(
+        zip(u.view(), old.view(), medium.view()), leap<Radius...>{},
+        boundary::per_field(sided_boundary_for<rank>(rules), sided_boundary_for<rank>(rules),
+                            sided_boundary_for<rank>(beside)));
     CHECK(explain(old.view(), e).temporary_bytes() == 0);
     old.view() = e;
 
     const dense met =
-        naive_stencil(medium.data, {Radius...}, {Radius...}, rules,
+        naive_stencil(medium.data, {Radius...}, {Radius...}, beside,
                       [](const neighbours& v, const index& /*at*/) { return v({-Radius / 2 ...}); });
     CHECK(old.now() ==
           naive_stencil(u.data, {Radius...}, {Radius...}, rules, [&](const neighbours& v, const index& at) {
@@ -151,7 +154,8 @@ void check_leap(const index& most) {
   }
 }
 
-TEST_CASE("each field has its own radius, and one that is taken as a value may be the destination") {
+TEST_CASE(
+    "each field has its own radius and boundary, and one that is taken as a value may be the destination") {
   check_leap<2, 1>({70, 300});
   check_leap<4, 2, 3>({10, 40, 100});
 }
@@ -168,10 +172,11 @@ TEST_CASE("three fields with deep windows are each read beyond the centre") {
   for (int round = 0; round < (is_device ? 40 : 8); ++round) {
     CAPTURE(round);
     const large_shared_memory gpu;
-    axis_rules rules = rng.rules(3);
-    for (auto& rule : rules)
-      rule.kind =
-          round % 4 != 3 && rule.kind != edge::valid && rule.kind != edge::fixed ? edge::constant : rule.kind;
+    axis_rules rules = rng.sided_rules(3);
+    for (auto& rule : rules) {
+      for (edge* kind : {&rule.kind, &rule.high_kind})
+        *kind = round % 4 != 3 && (*kind < edge::valid || *kind == edge::odd) ? edge::constant : *kind;
+    }
     scattered<float, 3> u(rng, nearly(rng, {14, 60, 130})), v(rng, u.data.shape);
     const auto of = [&](const dense& cells, const auto& f) {
       return naive_stencil(cells, {3, 2, 1}, {3, 2, 1}, rules,
@@ -182,8 +187,8 @@ TEST_CASE("three fields with deep windows are each read beyond the centre") {
     });
     const dense first = of(u.data, [](const neighbours& n) { return n({3, -2, 1}); });
     scattered<float, 3> out(rng, first.shape);
-    out.view() =
-        plait::stencil<3, 2, 1>(zip(u.view(), v.view(), v.view()), three_windows{}, boundary_for<3>(rules));
+    out.view() = plait::stencil<3, 2, 1>(zip(u.view(), v.view(), v.view()), three_windows{},
+                                         sided_boundary_for<3>(rules));
     // A cell that is held still lacks the 1000.
     CHECK(out.now() == tabulate(first.shape, [&](const index& at) {
             return first[at] + (others[at] > 500 ? others[at] - 1000 : 0);
@@ -197,11 +202,11 @@ TEST_CASE("an expression fuses into both ends of a 3-D stencil") {
   for (int round = 0; round < 6; ++round) {
     CAPTURE(round);
     const index shape = nearly(rng, {6, 50, round < 5 ? 100 : 4});
-    const axis_rules rules = rng.rules(3, true);
+    const axis_rules rules = rng.sided_rules(3, true);
     scattered<float, 3> a(rng, shape), b(rng, shape);
     const dense inner =
         rule::expected(tabulate(shape, [&](const index& at) { return a.data[at] + 1; }), rules);
-    b.view() = b.view() - plait::stencil<2, 1, 1>(a.view() + 1, rule{}, boundary_for<3>(rules));
+    b.view() = b.view() - plait::stencil<2, 1, 1>(a.view() + 1, rule{}, sided_boundary_for<3>(rules));
     CHECK(b.now() == tabulate(shape, [&](const index& at) { return b.data[at] - inner[at]; }));
   }
 }

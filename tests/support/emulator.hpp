@@ -133,13 +133,16 @@ inline std::uint64_t peek_word(const std::uint64_t* state) {
 #include <plait/detail/map/cuda.hpp>
 #include <plait/detail/reduce/rows/cuda.hpp>
 #include <plait/detail/scan/cuda.hpp>
-#include <plait/detail/stencil/box_sum/cuda.hpp>
+#include <plait/detail/stencil/box/cuda.hpp>
 #include <plait/detail/stencil/correlate/cuda.hpp>
 #include <plait/detail/stencil/cuda.hpp>
 #include <plait/detail/stencil/direct/cuda.hpp>
+#include <plait/detail/stencil/gaussian/cuda.hpp>
 #include <plait/detail/stencil/iterate/cuda.hpp>
 #include <plait/detail/stencil/iterate/levels_cuda.hpp>
 #include <plait/detail/stencil/pipeline/cuda.hpp>
 #include <plait/detail/stencil/pipeline/streamed_cuda.hpp>
 #include <plait/detail/stencil/streaming/cuda.hpp>
 #include <plait/detail/stencil/streaming/sums_cuda.hpp>
+#include <plait/detail/sweep/cuda.hpp>
+#include <plait/detail/sweep/tridiagonal/cuda.hpp>

@@ -3,21 +3,38 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace test {
 namespace {
 
 std::size_t first_difference = 0;
 
-/// Walks back into the array one bounce at a time.
-std::int64_t bounce(edge kind, std::int64_t i, std::int64_t n) {
+bool is_held(edge kind) { return kind == edge::fixed || kind == edge::fixed_at; }
+
+/// The value at `at` of an array whose first `axes` axes are padded, one after the other and one bounce at a time.
+double padded(const dense& input, const axis_rules& rules, index& at, std::size_t axes) {
+  if (axes == 0) return input[at];
+  const std::int64_t n = input.shape[axes - 1];
+  std::int64_t& i = at[axes - 1];
+  const axis_rule& rule = rules[axes - 1];
+  double sign = 1;
+  double shift = 0;
   while (i < 0 || i >= n) {
-    if (kind == edge::nearest || n == 1) return i < 0 ? 0 : n - 1;
-    if (kind == edge::wrap) i += i < 0 ? n : -n;
-    if (kind == edge::reflect) i = i < 0 ? -1 - i : 2 * n - 1 - i;
-    if (kind == edge::mirror) i = i < 0 ? -i : 2 * n - 2 - i;
+    const edge kind = i < 0 ? rule.kind : rule.high_kind;
+    const double fill = i < 0 ? rule.fill : rule.high_fill;
+    if (kind == edge::constant || is_held(kind)) return shift + sign * (is_held(kind) ? 0 : fill);
+    if (kind == edge::odd) shift += 2 * fill * std::exchange(sign, -sign);
+    if (kind == edge::nearest || (n == 1 && rule.kind == edge::mirror && rule.high_kind == edge::mirror))
+      i = i < 0 ? 0 : n - 1;
+    else if (kind == edge::wrap)
+      i += i < 0 ? n : -n;
+    else if (kind == edge::mirror)
+      i = i < 0 ? -i : 2 * n - 2 - i;
+    else
+      i = i < 0 ? -1 - i : 2 * n - 1 - i;
   }
-  return i;
+  return shift + sign * padded(input, rules, at, axes - 1);
 }
 
 }  // namespace
@@ -77,20 +94,18 @@ dense naive_stencil(const dense& input, const index& before, const index& after,
   index cell(rank);
   index source(rank);
   const neighbours around = [&](const index& offset) {
-    for (std::size_t k = rank; k-- > 0;) {
-      const std::int64_t i = cell[k] + offset[k];
-      if (rules[k].kind == edge::constant && (i < 0 || i >= input.shape[k])) return rules[k].fill;
-      source[k] = bounce(rules[k].kind, i, input.shape[k]);
-    }
-    return input[source];
+    for (std::size_t k = 0; k < rank; ++k) source[k] = cell[k] + offset[k];
+    return padded(input, rules, source, rank);
   };
   return tabulate(shape, [&](const index& at) {
-    bool held = false;
-    for (std::size_t k = 0; k < rank; ++k) {
-      cell[k] = at[k] + (rules[k].kind == edge::valid ? before[k] : 0);
-      held |= rules[k].kind == edge::fixed && (at[k] < before[k] || at[k] + after[k] >= shape[k]);
+    for (std::size_t k = 0; k < rank; ++k) cell[k] = at[k] + (rules[k].kind == edge::valid ? before[k] : 0);
+    for (std::size_t k = rank; k-- > 0;) {
+      const axis_rule& rule = rules[k];
+      if (is_held(rule.kind) && at[k] < before[k]) return rule.kind == edge::fixed ? input[cell] : rule.fill;
+      if (is_held(rule.high_kind) && at[k] + after[k] >= shape[k])
+        return rule.high_kind == edge::fixed ? input[cell] : rule.high_fill;
     }
-    return held ? input[cell] : value(around, cell);
+    return value(around, cell);
   });
 }
 
@@ -265,6 +280,40 @@ axis_rules dice::rules(std::size_t rank, bool keep_shape) {
   axis_rules result(rank, draw());
   if (one_in(2)) std::ranges::generate(result, draw);
   return result;
+}
+
+axis_rules dice::sided_rules(std::size_t rank, bool keep_shape) {
+  const auto draw = [&] {
+    constexpr edge kinds[] = {edge::constant, edge::nearest, edge::reflect, edge::mirror,
+                              edge::odd,      edge::odd,     edge::fixed,   edge::fixed_at};
+    const edge kind = kinds[between(0, 7)];
+    return axis_rule{kind,
+                     kind == edge::constant || kind >= edge::odd ? static_cast<double>(between(0, 3)) : 0};
+  };
+  axis_rules result = rules(rank, keep_shape);
+  for (axis_rule& rule : result) {
+    if (one_in(3)) continue;
+    rule = draw();
+    const axis_rule high = one_in(3) ? rule : draw();
+    rule.high_kind = high.kind;
+    rule.high_fill = high.fill;
+  }
+  return result;
+}
+
+axis_rules dice::rules_beside(axis_rules others) {
+  const auto kept = [](edge kind) { return kind == edge::valid || is_held(kind) ? kind : edge::constant; };
+  for (axis_rule& rule : others) {
+    if (rule.kind == edge::wrap && !one_in(4)) continue;
+    axis_rule own;
+    do {
+      own = sided_rules(1)[0];
+    } while (kept(own.kind) != kept(rule.kind) || kept(own.high_kind) != kept(rule.high_kind));
+    if (own.kind == edge::fixed_at) own.fill = rule.fill;
+    if (own.high_kind == edge::fixed_at) own.high_fill = rule.high_fill;
+    rule = own;
+  }
+  return others;
 }
 
 }  // namespace test

@@ -30,11 +30,13 @@ struct dense {
 
 dense tabulate(const index& shape, const std::function<double(const index&)>& value);
 
-enum class edge : std::uint8_t { constant, nearest, wrap, reflect, mirror, valid, fixed };
+enum class edge : std::uint8_t { constant, nearest, wrap, reflect, mirror, valid, fixed, odd, fixed_at };
 
 struct axis_rule {
   edge kind = edge::constant;
   double fill = 0;
+  edge high_kind = kind;  // at the end with the high indices
+  double high_fill = fill;
 };
 using axis_rules = std::vector<axis_rule>;
 
@@ -89,6 +91,12 @@ class dice {
   /// The same as `place`, but some axes may have stride 0. `values` then repeat along those.
   layout place_operand(dense& values);
   axis_rules rules(std::size_t rank, bool keep_shape = false);
+
+  /// The same, but many are odd or give a value, and have another rule at each end.
+  axis_rules sided_rules(std::size_t rank, bool keep_shape = false);
+
+  /// Rules for another field, which hold the same cells still.
+  axis_rules rules_beside(axis_rules others);
 
  private:
   std::mt19937_64 engine_;

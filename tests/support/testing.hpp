@@ -112,19 +112,40 @@ class scattered {
   vector<T> buffer_;
 };
 
-/// plait's name for each of these rules.
-template <int Rank>
+inline constexpr bool plain = false;
+inline constexpr bool sided = true;
+
+/// plait's name for each of these rules. Unless they are `Sided`, they must be those of `dice::rules`, which have kernels of
+/// their own.
+template <int Rank, bool Sided = false>
 auto boundary_for(const axis_rules& rules) {
   namespace b = plait::boundary;
-  const auto one = [&](int axis) {
-    const std::array kinds{b::zero, b::nearest, b::wrap, b::reflect, b::mirror, b::valid, b::fixed};
-    auto rule = b::constant(static_cast<int>(rules[axis].fill));
-    rule.edge = kinds.at(static_cast<std::size_t>(rules[axis].kind)).edge;
-    return rule;
+  const auto end = [](edge kind, double fill) {
+    const std::array kinds{b::zero,    b::nearest,   b::wrap,
+                           b::reflect, b::mirror,    b::valid,
+                           b::fixed,   b::odd().low, b::fixed_at(false).low};
+    return b::rule<int>{kinds.at(static_cast<std::size_t>(kind)).edge, static_cast<int>(fill)};
+  };
+  const auto one = [&](const axis_rule& rule) {
+    if constexpr (Sided) {
+      return b::sided_rule<int>{end(rule.kind, rule.fill), end(rule.high_kind, rule.high_fill)};
+    } else {
+      return end(rule.kind, rule.fill);
+    }
   };
   return [&]<int... K>(std::integer_sequence<int, K...>) {
-    return b::per_axis(one(K)...);
+    return b::per_axis(one(rules[K])...);
   }(std::make_integer_sequence<int, Rank>{});
+}
+
+template <bool Sided>
+axis_rules draw_rules(dice& rng, std::size_t rank, bool keep_shape = false) {
+  return Sided ? rng.sided_rules(rank, keep_shape) : rng.rules(rank, keep_shape);
+}
+
+template <int Rank>
+auto sided_boundary_for(const axis_rules& rules) {
+  return boundary_for<Rank, true>(rules);
 }
 
 inline constexpr double nan = std::numeric_limits<double>::quiet_NaN();

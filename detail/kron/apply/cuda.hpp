@@ -13,8 +13,8 @@
 // and their fibres are multiplied with the rest. A table gives the cell of each element that is moved.
 #pragma once
 
-#include <plait/detail/backend/lanes.hpp>
 #include <plait/detail/backend/launch.hpp>
+#include <plait/detail/expr/arithmetic.hpp>
 #include <plait/detail/kron/apply/layout.hpp>
 
 namespace plait::detail {
@@ -111,7 +111,11 @@ __device__ __forceinline__ void store_vectors(const tiled_args<T>& args, T* cell
   const auto put = [](T* global, const T*, const packet<T, Width>& values) { store_aligned(global, values); };
   const auto alone = [](const T*, const T* shared) { return load_aligned<Width>(shared); };
   const auto added = [](const T* global, const T* shared) {
-    return add_lanes(load_aligned<Width>(global), load_aligned<Width>(shared));
+    packet<T, Width> sums = load_aligned<Width>(global);
+    const packet<T, Width> terms = load_aligned<Width>(shared);
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) sums[lane] = add_fn{}(sums[lane], terms[lane]);
+    return sums;
   };
   args.accumulates ? move_tile<Width>(args, args.out, cells, table, first_vector, added, put)
                    : move_tile<Width>(args, args.out, cells, table, first_vector, alone, put);

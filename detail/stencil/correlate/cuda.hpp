@@ -48,6 +48,19 @@ PLAIT_INLINE cell_index<Rank> item_cell(const tiling<Width, Rank>& tiles, int nu
   return Rank == 1 ? along_row(cell_index<Rank>{}, number * Width) : tiles.item_at(number);
 }
 
+template <class Ends, int Width, int Rank, class T>
+PLAIT_INLINE void store_sums(const Ends& ends, [[maybe_unused]] const tiling<Width, Rank>& tiles,
+                             const tile_bounds<Rank>& bounds, const cell_index<Rank>& cell,
+                             const row_sums<T, Width, correlate_rows>& sums) {
+  if constexpr (Rank == 1) {
+    PLAIT_UNROLL
+    for (int row = 0; row < correlate_rows; ++row)
+      ends.store(bounds, along_row(cell, row * row_pitch(tiles)), vec<packet<T, Width>, 1>{sums[row]});
+  } else {
+    ends.store(bounds, cell, sums);
+  }
+}
+
 /// Adds the piece that is in shared memory to the item at `cell`.
 template <bool InPieces, class T, int Width, class Args, int Rank>
 __device__ __forceinline__ void add_piece(row_sums<T, Width, correlate_rows>& sums, const Args& args,
@@ -108,15 +121,7 @@ __global__ void __launch_bounds__(tuning::tile_threads, InPieces ? 1 : tuning::c
       add_piece<false>(sums, args, tile, cell, window.first_taps);
     }
 
-    if (!busy) continue;
-    if constexpr (Rank == 1) {
-      PLAIT_UNROLL
-      for (int row = 0; row < correlate_rows; ++row) {
-        args.ends.store(bounds, along_row(cell, row * row_pitch(tiles)), vec<packet<T, Width>, 1>{sums[row]});
-      }
-    } else {
-      args.ends.store(bounds, cell, sums);
-    }
+    if (busy) store_sums(args.ends, tiles, bounds, cell, sums);
   }
 }
 

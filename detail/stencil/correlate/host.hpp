@@ -13,6 +13,7 @@ struct weighted_tap {
   index_t offset;
   T weight;
 
+  static T start() { return {}; }
   T operator()(const T& total, const T* cells) const { return multiply_add(weight, cells[offset], total); }
 };
 

@@ -11,21 +11,23 @@
 namespace plait::detail {
 
 /// Beyond the ends of such a row stand the images of whole pixels.
-template <class Reader, class T, int Rank>
-struct interleaved_reader : extended_reader<Reader, T, Rank> {
+template <class Reader, class Axis, int Rank>
+struct interleaved_reader : extended_reader<Reader, Axis, Rank> {
   int channels;
   index_t pixels;
 
-  PLAIT_INLINE T cell(dims<Rank> at) const {
-    const edge rule = this->halo.edges.back();
+  PLAIT_INLINE auto cell(dims<Rank> at) const {
     const index_t end = at.back() < 0 ? 0 : this->halo.shape.back();
-    if (channels > 1 && folds(rule) && (at.back() < 0 || at.back() >= end)) {
+    typename Axis::change_type made;
+    if (channels > 1 && (at.back() < 0 || at.back() >= end)) {
       const int beyond = static_cast<int>(at.back() - end);
       const int channel = (beyond % channels + channels) % channels;
-      at.back() =
-          fold(rule, (end > 0 ? pixels : 0) + (beyond - channel) / channels, pixels) * channels + channel;
+      index_t pixel = (end > 0 ? pixels : 0) + (beyond - channel) / channels;
+      made = this->halo.axes.back().trace(pixel, pixels);
+      if (made.how == change::replace) return made.value;
+      at.back() = pixel * channels + channel;
     }
-    return extended_reader<Reader, T, Rank>::cell(at);
+    return made(extended_reader<Reader, Axis, Rank>::cell(at));
   }
 };
 
@@ -34,7 +36,7 @@ template <class Space, correlate_node Correlate>
 auto extended_input(Space /*space*/, const Correlate& correlate) {
   const auto& halo = correlate.op.halo;
   const int channels = greater_of(correlate.op.rule.spacing, 1);
-  return interleaved_reader<root_reader_of<input_of<Correlate>, Space>, value_of<Correlate>, Correlate::rank>{
+  return interleaved_reader<root_reader_of<input_of<Correlate>, Space>, axis_of<Correlate>, Correlate::rank>{
       make_extended_reader<Space>(nth<0>(correlate.children), halo), channels, halo.shape.back() / channels};
 }
 

@@ -51,8 +51,9 @@ dims<Rank> piece_of(dims<Rank> taps, const dims<Rank>& item, index_t width, inde
   return taps;
 }
 
-template <class T, int Rank>
-window_pieces<Rank> pieces_of(const halo_rules<T, Rank>& halo) {
+template <class Axis, int Rank>
+window_pieces<Rank> pieces_of(const halo_rules<Axis, Rank>& halo) {
+  using T = typename Axis::value_type;
   dims<Rank> front = halo.before;
   front.back() = round_up<index_t>(front.back(), correlate_width<T>);
   const dims<Rank> padding = front - halo.before;

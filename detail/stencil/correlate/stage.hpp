@@ -24,6 +24,25 @@ int axis_for_rows(const Correlate& sum) {
   return axis == rows ? -1 : axis;
 }
 
+/// Queues a correlation with those axes swapped, or returns false.
+template <class Executor, class Destination, class Epilogue, correlate_node Correlate>
+bool emit_swapped([[maybe_unused]] Executor& executor, [[maybe_unused]] const Destination& destination,
+                  [[maybe_unused]] const Epilogue& epilogue, [[maybe_unused]] const Correlate& sum) {
+  if constexpr (gpu_space<typename Executor::space> && Correlate::rank > 2) {
+    if (const int axis = axis_for_rows(sum); axis >= 0) {
+      const auto swapped = [&](const auto& tree) {
+        return remap(tree, swap_map(tree.shape, axis, Correlate::rank - 2));
+      };
+      emit_in_tiles(executor, swapped(destination), swapped(epilogue),
+                    make_stencil<value_of<Correlate>>(
+                        sum.op.name, correlate_rule{}, sum.op.halo.swapped(axis, Correlate::rank - 2),
+                        swapped(nth<0>(sum.children)), swapped(nth<1>(sum.children))));
+      return true;
+    }
+  }
+  return false;
+}
+
 template <class Executor, class Destination, class Epilogue, weighted_node Weighted>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Weighted& weighted) {
@@ -32,21 +51,8 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   auto weights = weights_for<carried>(executor, op.rule.weights);
   const auto sum = make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.halo,
                                                     nth<0>(weighted.children), std::move(weights));
-  if constexpr (gpu_space<typename Executor::space> && Weighted::rank > 2) {
-    if (const int axis = axis_for_rows(sum); axis >= 0) {
-      const auto swapped = [&](const auto& tree) {
-        return remap(tree, swap_map(tree.shape, axis, Weighted::rank - 2));
-      };
-      auto halo = op.halo;
-      const auto swap_in = [&](auto&... each) { (std::swap(each[axis], each[Weighted::rank - 2]), ...); };
-      swap_in(halo.shape, halo.before, halo.after, halo.edges, halo.fill);
-      return emit_in_tiles(
-          executor, swapped(destination), swapped(epilogue),
-          make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, halo, swapped(nth<0>(sum.children)),
-                                           swapped(nth<1>(sum.children))));
-    }
-  }
-  if (!emit_streamed_sum(executor, destination, epilogue, sum))
+  if (!emit_swapped(executor, destination, epilogue, sum) &&
+      !emit_streamed_sum(executor, destination, epilogue, sum))
     emit_correlation(executor, destination, epilogue, sum);
 }
 

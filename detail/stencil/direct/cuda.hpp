@@ -8,6 +8,7 @@
 
 #include <plait/detail/backend/launch.hpp>
 #include <plait/detail/expr/placeholder.hpp>
+#include <plait/detail/stencil/direct/edge_tables.hpp>
 #include <plait/detail/stencil/direct/node.hpp>
 #include <plait/detail/stencil/tiling.hpp>
 
@@ -26,13 +27,13 @@ struct compact_layout {
   cell_ring<Rank> shell;
 };
 
-template <class Writer, class Epilogue, class Fields, class Rule, class In>
+template <class Writer, class Epilogue, class Fields, class Rule, class Axis>
 struct direct_args {
   Writer destination;
   Epilogue epilogue;
   Fields fields;  // a leaf's reader for each
   Rule rule;
-  halo_rules<In, Rule::rank> halo;
+  halo_rules<Axis, Rule::rank> halo;
   index_t shell_size;
   index_t shell_blocks;  // which come first
   unraveller<index_t, Rule::rank> unravel;
@@ -45,6 +46,7 @@ struct direct_cells;
 template <class Out, bool IsPadded, class In, class Args, int... K>
 struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
   using rule = decltype(Args::rule);
+  using axis_type = typename decltype(Args::halo)::axis_type;
   static constexpr int rank = rule::rank;
   static constexpr int radius = IsPadded ? 0 : largest(rule::radius());
   template <int Field>
@@ -56,10 +58,12 @@ struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
     const cell_index<rank> at = output + layout.shift;
     cell_index<rank> strides = layout.strides;
     strides.back() = 1;  // known to the compiler
+    const In fill = args.halo.axes[0].value();
     const pack<lookup<K>...> lookups{{{.has_ends = !IsPadded,
                                        .before = at,
                                        .onwards = layout.shape - at,
-                                       .fill = splat<rank>(field<K>(args.halo.fill[0]))}}...};
+                                       .fill_before = splat<rank>(field<K>(fill)),
+                                       .fill_after = splat<rank>(field<K>(fill))}}...};
     return apply(vec_cast<index_t>(at),
                  window_cells<field_t<K, In>, rank>{nth<K>(args.fields).data + inner_product(at, strides),
                                                     vec_cast<index_t>(strides), &nth<K>(lookups)}...);
@@ -95,53 +99,33 @@ struct direct_cells<Out, IsPadded, In, Args, std::integer_sequence<int, K...>> {
     const auto& halo = args.halo;
     const dims<rank> at = output + halo.shift();
     if (halo.holds_still(output))
-      return kept_value<Out>(from_fields<In>(*nth<K>(args.fields).address(at)...));
-
-    cell_index<rank> before{};
-    cell_index<rank> onwards{};
-    vec<vec<index_t, 2 * radius + 1>, rank> offsets;
-    vec<const index_t*, rank> tables{};
-    PLAIT_UNROLL
-    for (int axis = 0; axis < (IsPadded ? 0 : rank); ++axis) {
-      const index_t n = halo.shape[axis];
-      const bool has_images = folds(halo.edges[axis]);
-      before[axis] = static_cast<int>(has_images ? radius : lesser<index_t>(at[axis], radius));
-      onwards[axis] = static_cast<int>(has_images ? radius + 1 : lesser<index_t>(n - at[axis], radius + 1));
-      tables[axis] = &offsets[axis][radius];
-      const auto note = [&](int k) {
-        const index_t i = at[axis] + k;
-        offsets[axis][radius + k] =
-            has_images && (i < 0 || i >= n) ? fold(halo.edges[axis], i, n) - at[axis] : k;
-      };
-      if constexpr (radius == 1) {  // then they stay in registers
-        note(-1);
-        note(1);
-      } else {
-        PLAIT_NO_UNROLL
-        for (int k = -radius; k <= radius; ++k) note(k);
-      }
+      return held_value<Out>(halo, output, from_fields<In>(*nth<K>(args.fields).address(at)...));
+    const auto apply_with = [&](const lookup<K>&... lookups) {
+      return args.rule(at, window_cells<field_t<K, In>, rank>{nth<K>(args.fields).address(at),
+                                                              nth<K>(args.fields).strides, &lookups}...);
+    };
+    if constexpr (IsPadded) {
+      return apply_with(lookup<K>{}...);
+    } else if constexpr (axis_type::sets > 1) {
+      return apply_with(edge_tables<axis_type, rank, radius>(halo, at, K).template lookup<K>()...);
+    } else {
+      const edge_tables<axis_type, rank, radius> tables(halo, at, 0);
+      return apply_with(tables.template lookup<K>()...);
     }
-    const pack<lookup<K>...> lookups{{{.images = tables,
-                                       .has_ends = !IsPadded,
-                                       .before = before,
-                                       .onwards = onwards,
-                                       .fill = field_lanes<K>(halo.fill)}}...};
-    return args.rule(
-        at, window_cells<field_t<K, In>, rank>{nth<K>(args.fields).address(at), nth<K>(args.fields).strides,
-                                               &nth<K>(lookups)}...);
   }
 };
 
 /// The code for a shell takes many registers, so arrays that have none get a kernel without it.
 template <class Out, bool IsPadded, bool HasShell, class Writer, class Epilogue, class Fields, class Rule,
-          class In>
+          class Axis>
 __global__ void __launch_bounds__(tuning::direct_threads,
                                   HasShell || Rule::rank > 2 ? tuning::direct_blocks : 0)
-    direct_kernel(const __grid_constant__ direct_args<Writer, Epilogue, Fields, Rule, In> args) {
+    direct_kernel(const __grid_constant__ direct_args<Writer, Epilogue, Fields, Rule, Axis> args) {
+  using In = typename Axis::value_type;
   constexpr int rank = Rule::rank;
   constexpr int threads = tuning::direct_threads;
   constexpr int count = direct_count<Rule, In>;
-  const direct_cells<Out, IsPadded, In, direct_args<Writer, Epilogue, Fields, Rule, In>> cells{args};
+  const direct_cells<Out, IsPadded, In, direct_args<Writer, Epilogue, Fields, Rule, Axis>> cells{args};
   const auto through_epilogue = [&](const dims<rank>& at, const Out& value) {
     return read_with<1>(args.epilogue, at, packet<Out, 1>{value});
   };
@@ -180,25 +164,33 @@ __global__ void __launch_bounds__(tuning::direct_threads,
   }
 }
 
-template <class Input, class In, int Rank>
-compact_layout<Rank> compact_layout_of(const Input& input, const halo_rules<In, Rank>& halo, bool is_padded) {
+template <class Input, class Axis, int Rank>
+compact_layout<Rank> compact_layout_of(const Input& input, const halo_rules<Axis, Rank>& halo,
+                                       bool is_padded) {
   const dims<Rank> shape = halo.output_shape();
-  dims<Rank> margin{};
-  for (int k = 0; k < Rank; ++k) {
-    const bool is_special =
-        folds(halo.edges[k]) || (halo.edges[k] == edge::constant && !same_fill(halo.fill[k], halo.fill[0]));
-    if (halo.edges[k] == edge::fixed || (is_special && !is_padded)) margin[k] = halo.before[k];
-  }
-  if (!is_compact(input, halo.before) || std::ranges::min(shape - margin - margin) <= 0) return {};
+  const auto margin_at = [&](bool is_high) {
+    dims<Rank> margin{};
+    for (int k = 0; k < Rank; ++k) {
+      const Axis& axis = halo.axes[k];
+      const bool is_special =
+          axis.any(is_high, folds) ||
+          (axis.rule(is_high) == edge::constant && !same_fill(axis.value(is_high), halo.axes[0].value()));
+      if (holds(axis.rule(is_high)) || (is_special && !is_padded)) margin[k] = halo.before[k];
+    }
+    return margin;
+  };
+  const dims<Rank> low = margin_at(false);
+  const dims<Rank> high = margin_at(true);
+  if (!is_compact(input, halo.before) || std::ranges::min(shape - low - high) <= 0) return {};
   // The ends of rows cost whole sectors a second time. With many fields, that takes longer than finding every cell's images.
-  if (margin.back() > 0 && field_count<In> > tuning::few_fields) return {};
+  if (low.back() + high.back() > 0 && field_count<value_of<Input>> > tuning::few_fields) return {};
   const cell_index<Rank> outputs = vec_cast<int>(shape);
   return {product(outputs),
           unraveller<int, Rank>(shape),
           vec_cast<int>(field_node<0>(input).strides),
           vec_cast<int>(halo.shift()),
           vec_cast<int>(halo.shape),
-          {cell_range<Rank>(outputs), {margin, shape - margin, outputs}}};
+          {cell_range<Rank>(outputs), {low, shape - high, outputs}}};
 }
 
 template <gpu_space Space, class Destination, class Epilogue, direct_node Stencil>
@@ -221,9 +213,9 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
   const index_t shell_blocks = ceil_div<index_t>(shell_size, tuning::direct_threads);
   launch(space,
          shell_size > 0 ? direct_kernel<value_of<Stencil>, is_padded, true, decltype(writer),
-                                        decltype(around), decltype(fields), decltype(rule), in>
+                                        decltype(around), decltype(fields), decltype(rule), axis_of<Stencil>>
                         : direct_kernel<value_of<Stencil>, is_padded, false, decltype(writer),
-                                        decltype(around), decltype(fields), decltype(rule), in>,
+                                        decltype(around), decltype(fields), decltype(rule), axis_of<Stencil>>,
          shell_blocks +
              ceil_div<index_t>(compact.size, direct_count<decltype(rule), in> * tuning::direct_threads),
          tuning::direct_threads, 0,

@@ -179,18 +179,37 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
   vec<In, count> cells_;
 };
 
-/// Renews the images within a radius of the `live` cells. Inlined, its loop invariants would take the
+/// Renews the images within a radius of the array, which has the cells `inside`. Inlined, its loop invariants would take the
 /// registers that the steps need.
-template <class Layout, class In, class State, int Rank>
-__device__ __attribute__((noinline)) void copy_images(vec<edge, Rank> edges, cell_range<Rank> live) {
+template <class Layout, class State, class Axis, int Rank>
+__device__ __attribute__((noinline)) void renew_images(const halo_rules<Axis, Rank>& halo,
+                                                       cell_range<Rank> inside) {
+  using In = typename Axis::value_type;
   const pointers_to<In> tile = carve<In>(shared_memory(), product(Layout::tile()));
-  const cell_ring<Rank> images = images_around(live, edges, Layout::radius(), Layout::tile());
+  const auto offset_of = [](const cell_index<Rank>& cell) {
+    return inner_product(cell, row_major_strides(Layout::tile()));
+  };
+  const cell_ring<Rank> images = images_around(inside, halo.axes, Layout::radius(), Layout::tile());
   for_each_in<product(Layout::grid())>(images, [&](const cell_index<Rank>& cell) {
-    constexpr auto pitches = row_major_strides(Layout::tile());
-    const auto value = load_fields<State, 1>(tile, inner_product(original_of(cell, edges, images), pitches),
-                                             field_indices<State>{});
-    store_fields(tile, inner_product(cell, pitches), value, field_indices<State>{});
+    const In value = extend_tile(halo, inside, cell, [&](const cell_index<Rank>& from) {
+      return load_cell<In>(tile, offset_of(from))[0];
+    });
+    store_fields(tile, offset_of(cell), packet<State, 1>{convert<State>(value)}, field_indices<State>{});
   });
+}
+
+/// Gives the cells around the `live` ones of the tile at `origin` the values of `fixed_at`.
+template <class Layout, class State, class Axis, int Rank>
+__device__ __attribute__((noinline)) void hold_cells(const halo_rules<Axis, Rank>& halo, dims<Rank> origin,
+                                                     cell_range<Rank> live) {
+  const auto tile = carve<typename Axis::value_type>(shared_memory(), product(Layout::tile()));
+  const cell_range<Rank> inside = array_cells(halo, origin, Layout::tile());
+  for_each_in<product(Layout::grid())>(
+      cell_ring<Rank>{inside, inside.clipped(live)}, [&](const cell_index<Rank>& cell) {
+        const int offset = inner_product(cell, row_major_strides(Layout::tile()));
+        const packet<State, 1> value{halo.held_value(origin + cell, load_cell<State>(tile, offset)[0])};
+        store_fields(tile, offset, value, field_indices<State>{});
+      });
 }
 
 template <class Ends, class Rule, int Width>
@@ -200,6 +219,7 @@ struct temporal_args {
   int steps;
   unsigned last_tiles;
   bool has_images;
+  bool gives_values;  // by `fixed_at`
   tiling<Width, Rule::rank> tiles;
 };
 
@@ -243,8 +263,15 @@ __global__ void __launch_bounds__(product(Layout::grid()),
       step();
       cells.publish_within(live);
       __syncthreads();
+      const auto& halo = args.ends.input.halo;
+      if constexpr (std::remove_cvref_t<decltype(halo)>::axis_type::is_sided) {
+        if (args.gives_values && left == args.steps) {
+          hold_cells<Layout, State>(halo, origin, live);
+          __syncthreads();
+        }
+      }
       if (args.has_images) {
-        copy_images<Layout, In, State>(args.ends.input.halo.edges, live);
+        renew_images<Layout, State>(halo, array_cells(halo, origin, Layout::tile()));
         __syncthreads();
       }
       cells.template load<field_count<State>>();
@@ -283,7 +310,7 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
          product(layout::grid()), shared_bytes_for<in>(tiles.cells()),
          {ends, rule, steps,
           static_cast<unsigned>(tiles.blocks / ceil_div<index_t>(blocked.shape[0], tiles.outputs[0])),
-          std::ranges::any_of(blocked.op.halo.edges, has_images), tiles});
+          blocked.op.halo.any(has_images), blocked.op.halo.has(edge::fixed_at), tiles});
 }
 
 }  // namespace plait::detail

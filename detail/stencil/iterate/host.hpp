@@ -29,6 +29,8 @@ class sliding_buffers;
 
 template <class Out, class In, class Ends, int Rank, int... K>
 class sliding_buffers<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
+  using axis_type = typename decltype(decltype(Ends::input)::halo)::axis_type;
+
  public:
   sliding_buffers(const Ends& ends, const dims<Rank>& most)
       : ends_(ends),
@@ -66,8 +68,9 @@ class sliding_buffers<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
       first = first + radius - behind;
       last = last - radius;
       step(rule, {first, last, extents_});
+      if constexpr (axis_type::is_sided) hold_cells({first, last, extents_});
       for (int axis = 0; axis < Rank; ++axis)
-        renew_images(axis, {first - behind, last, extents_}, radius[axis]);
+        (renew_images<K>(axis, {first - behind, last, extents_}, radius[axis]), ...);
     }
     store(host_tile<Rank>{origin_ + first, last - first},
           [&](Out* values, const dims<Rank>& cell, index_t count) { read_row(values, first + cell, count); });
@@ -112,24 +115,45 @@ class sliding_buffers<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
     }
   }
 
-  /// A window that covers an image also covers its source, so only such pairs within the `current` cells matter.
+  /// Gives those of the `computed` cells that are not live the values of `fixed_at`.
+  void hold_cells(const cell_range<Rank>& computed) {
+    const auto& halo = ends_.input.halo;
+    if (!halo.has(edge::fixed_at)) return;
+    const cell_range<Rank> inside = computed.clipped(array_cells(halo, origin_, extents_));
+    for_each_stretch(cell_ring<Rank>{inside, inside.clipped(live_)}, [&](dims<Rank> cell, index_t count,
+                                                                         index_t /*done*/) {
+      for (; count > 0; --count, ++cell.back()) {
+        const index_t offset = inner_product(cell, now_.strides);
+        const packet<Out, 1> value{halo.held_value(origin_ + cell, load_cell<Out>(now_.fields, offset)[0])};
+        scatter_fields(now_.fields, offset, value, field_indices<Out>{});
+      }
+    });
+  }
+
+  /// A window that covers an image also covers its source, so only such pairs within the `current` cells matter. An odd
+  /// image of an earlier axis spoils the constants of a later one, so under such rules those are renewed too.
+  template <int Field>
   void renew_images(int axis, const cell_range<Rank>& current, index_t radius) {
     const auto& halo = ends_.input.halo;
-    if (!has_images(halo.edges[axis])) return;
     const auto is_current = [&](index_t at) { return at >= current.first[axis] && at < current.last[axis]; };
     for (index_t distance = 1; distance <= radius; ++distance) {
       for (const index_t image : {-distance, halo.shape[axis] - 1 + distance}) {
+        const edge rule = halo.axes[axis].rule(image > 0, set_of<axis_type>(Field));
+        if (!has_images(rule) && !(axis_type::is_sided && rule == edge::constant)) continue;
         dims<Rank> first = vec_cast<index_t>(current.first);
         dims<Rank> slab = vec_cast<index_t>(current.last - current.first);
         first[axis] = image - origin_[axis];
         slab[axis] = 1;
-        const index_t source = fold(halo.edges[axis], image, halo.shape[axis]) - origin_[axis];
+        index_t source = image;
+        const auto whole = halo.axes[axis].trace(source, halo.shape[axis], set_of<axis_type>(Field));
+        const cell_change<field_t<Field, In>, axis_type::is_sided> changed{whole.how,
+                                                                           field<Field>(whole.value)};
+        source -= origin_[axis];
         if (!is_current(first[axis]) || !is_current(source)) continue;
         const index_t away = (source - first[axis]) * now_.strides[axis];
         for_each_row(slab, [&](const dims<Rank>& row) {
-          const index_t offset = inner_product(first + row, now_.strides);
-          (std::copy_n(field<K>(now_.fields) + offset + away, slab.back(), field<K>(now_.fields) + offset),
-           ...);
+          auto* const to = field<Field>(now_.fields) + inner_product(first + row, now_.strides);
+          std::transform(to + away, to + away + slab.back(), to, changed);
         });
       }
     }

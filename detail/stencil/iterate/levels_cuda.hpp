@@ -23,6 +23,7 @@ struct level_args {
   Rule rule;
   int steps;
   bool has_images;
+  bool gives_values;  // by `fixed_at`
   column_tiling columns;
 };
 
@@ -33,12 +34,14 @@ class level_cells;
 template <class State, class In, class Ends, class Rule, int... K>
 class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   using layout = level_layout<Rule, In>;
+  using axis_type = typename decltype(decltype(Ends::input)::halo)::axis_type;
   using index = cell_index<3>;
   static constexpr int rows = layout::rows;
   static constexpr int steps = layout::steps;
   static constexpr unsigned all_rows = (1U << rows) - 1;
   using own_cells = vec<In, rows>;
   static_assert(rows <= 8, "the notes have a byte for them");
+  static_assert(rows <= 2 * steps, "no thread has cells beyond both ends of an axis");
   static_assert(2 * (layout::width + layout::height) <= layout::threads, "a thread renews at most one image");
 
  public:
@@ -56,7 +59,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     live_ = live_cells(args.ends, origin, extents);
 
     const index inside = index_within(halo, origin_ + corner_, {}, halo.shape);
-    const bool wraps = halo.edges[1] == edge::wrap;
+    const bool wraps = halo.axes[1].rule() == edge::wrap;
     const bool has_cells = !is_filled(2, corner_[2]);
     const int top = wraps ? inside[1] : origin_[1] + corner_[1];
     const auto rows_where = [&](const auto& holds) {
@@ -74,9 +77,9 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     };
     live_rows_ = rows_in(live_);
     level_notes<In>& own = notes();
-    own.beside = !has_cells ? halo.fill[2]
-                 : halo.edges[1] == edge::constant
-                     ? halo.fill[1]
+    own.beside = !has_cells ? halo.axes[2].value(corner_[2] >= live_.last[2])
+                 : is_filled(1, corner_[1]) || is_filled(1, corner_[1] + rows - 1)
+                     ? halo.axes[1].value(top >= 0)
                      : read_one(args.ends.input.inside, vec_cast<index_t>(inside));
     own.source = {top, inside[2]};
     own.target = part_of<1, 2>(origin_ + corner_);
@@ -85,15 +88,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     own.filled = rows_where([&](int k) { return !has_cells || is_filled(1, corner_[1] + k); });
     own.stored = rows_in(stored_);
 
-    const cell_ring<3> images =
-        images_in_plane(live_, halo.edges, Rule::radius(), layout::height, layout::width);
-    sees_images_ = args.has_images && (images.size() > 0 || has_images(halo.edges[0]));
-    owns_images_ = !images.inner.holds(corner_, {1, rows, 1});
-    own.image = -1;
-    if (thread_ < images.size()) {
-      own.image = static_cast<std::int16_t>(offset_of(images[thread_]));
-      own.original = static_cast<std::int16_t>(offset_of(original_of(images[thread_], halo.edges, images)));
-    }
+    find_image(array_cells(halo, origin, extents));
   }
 
   __device__ __forceinline__ void run() {
@@ -114,12 +109,16 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
         for (int k = 0; k < rows; ++k) (put<K>(offsets[2] + own_offset(k), after[k]), ...);
         __syncthreads();
         if (level == 0) coming = load(plane + 1);  // any earlier, the stores above would wait for it
-        if (sees_images_) [[unlikely]]
+        if (args_.has_images && (sees_images_ || is_at_end(plane - level))) [[unlikely]]
           renew_images(plane - level, offsets, before[level], after);
         const own_cells next = step(level, plane - level - 1, offsets, {before[level], centre[level], after});
         before[level] = centre[level];
         centre[level] = after;
         after = next;
+        if constexpr (axis_type::is_sided) {
+          if (level == 0 && args_.gives_values) [[unlikely]]
+            hold_cells(plane - 1, after);
+        }
       }
       store(plane - steps, after);
       offsets_ = {offsets_[1], offsets_[2], offsets_[0]};
@@ -139,8 +138,9 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
   /// Whether a constant stands at this place along an axis.
   [[nodiscard]] PLAIT_INLINE bool is_filled(int axis, int place) const {
-    return args_.ends.input.halo.edges[axis] == edge::constant &&
-           (place < live_.first[axis] || place >= live_.last[axis]);
+    const bool is_high = place >= live_.last[axis];
+    return !args_.ends.input.halo.axes[axis].any(is_high, [](edge rule) { return rule != edge::constant; }) &&
+           (is_high || place < live_.first[axis]);
   }
 
   /// Calls `body(some)`. Most threads have all the rows or none, and then get code with no tests.
@@ -167,7 +167,8 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     };
     if (is_filled(0, plane)) [[unlikely]] {
       PLAIT_UNROLL
-      for (int k = 0; k < rows; ++k) cells[k] = has_bit(own.filled, k) ? own.beside : halo.fill[0];
+      for (int k = 0; k < rows; ++k)
+        cells[k] = has_bit(own.filled, k) ? own.beside : halo.axes[0].value(plane >= live_.last[0]);
       return cells;
     }
     const dims<3> top{index_within(halo, index{origin_[0] + plane, 0, 0}, {}, halo.shape)[0], own.source[0],
@@ -206,32 +207,99 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     if constexpr (layout::template is_shared<Field>) field<Field>(cell) = shared<Field>()[offset];
   }
 
-  __device__ __forceinline__ static void copy(int to, int from) {
-    In cell;
-    ((take<K>(from, cell), put<K>(to, cell)), ...);
+  __device__ __forceinline__ void find_image(const cell_range<3>& inside) {
+    const auto& halo = args_.ends.input.halo;
+    const cell_ring<3> images =
+        images_in_plane(inside, halo.axes, Rule::radius(), layout::height, layout::width);
+    sees_images_ = images.size() > 0;
+    owns_images_ = !images.inner.holds(corner_, {1, rows, 1});
+    level_notes<In>& own = notes();
+    own.image = -1;
+    if (thread_ >= images.size()) return;
+    index at = images[thread_];
+    own.image = static_cast<std::int16_t>(offset_of(at));
+    at[0] = inside.first[0];
+    for (int set = 0; set < axis_type::sets; ++set) {
+      const index from = inside.first + halo.locate(at - inside.first, inside.last - inside.first, set).at;
+      own.original[set] = static_cast<std::int16_t>(offset_of(from));
+    }
+    PLAIT_UNROLL
+    for (int k = 1; k < 3; ++k)
+      own.crossed[k - 1] = static_cast<std::int8_t>(at[k] < inside.first[k]  ? -1
+                                                    : at[k] < inside.last[k] ? 0
+                                                                             : 1);
   }
 
-  /// Renews the images in the newest plane of a level. The plane beyond the first edge is made once two follow it.
+  /// One field of this thread's image, in the plane at `offset`.
+  template <int Field>
+  __device__ __forceinline__ void renew_image(int offset) const {
+    constexpr int set = set_of<axis_type>(Field);
+    const level_notes<In>& own = notes();
+    In cell{};
+    take<Field>(offset + own.original[set], cell);
+    PLAIT_UNROLL
+    for (int k = 1; k < 3; ++k) {
+      if (own.crossed[k - 1] != 0)
+        cell = args_.ends.input.halo.axes[k].change_at(own.crossed[k - 1] > 0, set)(cell);
+    }
+    put<Field>(offset + own.image, cell);
+  }
+
+  /// Whether a plane beyond an end is made when this one is a level's newest. The first is made once two follow it.
+  [[nodiscard]] PLAIT_INLINE bool is_at_end(int plane) const {
+    const auto& halo = args_.ends.input.halo;
+    const int at = origin_[0] + plane;
+    return (at == 1 || at == static_cast<int>(halo.shape[0])) && has_images_at(halo.axes[0], at > 1);
+  }
+
+  /// One field of this thread's cells in that plane. Mirrored, they come from the plane that is furthest from it.
+  template <int Field>
+  __device__ __forceinline__ void make_end(bool is_high, int to, int near, int far) const {
+    const axis_type& axis = args_.ends.input.halo.axes[0];
+    constexpr int set = set_of<axis_type>(Field);
+    const int from = axis.rule(is_high, set) == edge::mirror ? far : near;
+    PLAIT_NO_UNROLL
+    for (int k = 0; k < rows; ++k) {
+      In cell{};
+      take<Field>(from + k * layout::threads + thread_, cell);
+      put<Field>(to + k * layout::threads + thread_,
+                 has_bit(notes().filled, k) ? cell : axis.change_at(is_high, set)(cell));
+    }
+  }
+
+  /// Renews the images in the newest plane of a level.
   __device__ __forceinline__ void renew_images(int plane, const vec<int, 3>& offsets, own_cells& before,
                                                own_cells& after) const {
-    if (notes().image >= 0) copy(offsets[2] + notes().image, offsets[2] + notes().original);
+    const bool has_image = notes().image >= 0;
+    if (has_image) (renew_image<K>(offsets[2]), ...);
     __syncthreads();
-    const edge rule = args_.ends.input.halo.edges[0];
-    const bool is_last = plane == live_.last[0];
-    const bool is_at_end = has_images(rule) && (is_last || plane == live_.first[0] + 1);
-    if (is_at_end) {
-      const int to = is_last ? offsets[2] : offsets[0];
-      const int from = rule != edge::mirror ? offsets[1] : is_last ? offsets[0] : offsets[2];
-      PLAIT_NO_UNROLL
-      for (int k = 0; k < rows; ++k)
-        copy(to + k * layout::threads + thread_, from + k * layout::threads + thread_);
+    if (is_at_end(plane)) {
+      const bool is_high = origin_[0] + plane > 1;
+      const int to = is_high ? offsets[2] : offsets[0];
+      (make_end<K>(is_high, to, offsets[1], is_high ? offsets[0] : offsets[2]), ...);
       __syncthreads();
+      if constexpr (axis_type::is_sided) {  // the later axes apply last
+        if (has_image) (renew_image<K>(to), ...);
+        __syncthreads();
+      }
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k) (take<K>(offsets[0] + own_offset(k), before[k]), ...);
     }
-    if (is_at_end || owns_images_) {
+    if (is_at_end(plane) || owns_images_) {
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k) (take<K>(offsets[2] + own_offset(k), after[k]), ...);
+    }
+  }
+
+  /// Gives the cells of a plane the values of `fixed_at`.
+  __device__ __forceinline__ void hold_cells(int plane, own_cells& cells) const {
+    const auto& halo = args_.ends.input.halo;
+    if (live_rows_ == all_rows && plane >= live_.first[0] && plane < live_.last[0]) return;
+    PLAIT_UNROLL
+    for (int k = 0; k < rows; ++k) {
+      const dims<3> at = vec_cast<index_t>(origin_ + corner_ + index{plane, k, 0});
+      if (!is_filled(0, plane) && !has_bit(notes().filled, k))
+        assign_leading(cells[k], halo.held_value(at, convert<State>(cells[k])));
     }
   }
 
@@ -313,7 +381,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   cell_range<3> stored_;
   cell_range<3> live_;
   unsigned live_rows_ = 0;  // a bit for each of its cells
-  bool sees_images_;        // the block does
+  bool sees_images_;        // the block has some in its planes
   bool owns_images_;
   /// Where each level has its planes, the oldest first.
   vec<int, 3> offsets_{0, layout::plane_cells, 2 * layout::plane_cells};
@@ -336,8 +404,8 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
       quickest_columns(blocked.shape, layout::column(tuning::level_column_planes), 2 * layout::steps + 1,
                        blocks_at_once(space, kernel, layout::threads, layout::bytes));
   launch(space, kernel, columns.blocks, layout::threads, layout::bytes,
-         {ends, rule, blocked.op.rule.streamed.steps, std::ranges::any_of(blocked.op.halo.edges, has_images),
-          columns});
+         {ends, rule, blocked.op.rule.streamed.steps, blocked.op.halo.any(has_images),
+          blocked.op.halo.has(edge::fixed_at), columns});
 }
 
 }  // namespace plait::detail

@@ -10,12 +10,13 @@ namespace plait::detail {
 /// What a thread needs only once for each plane. In registers it would be spilled, and then wait behind the plane's loads.
 template <class In>
 struct level_notes {
-  In beside;           // stands for its cells that are not loaded
-  vec<int, 2> source;  // the row and column that its first cell is loaded from
-  vec<int, 2> target;  // and stored to
-  std::int16_t image;  // the one that it renews, or -1
-  std::int16_t original;
-  std::uint8_t loaded;  // these have a bit for each of its cells
+  In beside;                                    // stands for its cells that are not loaded
+  vec<int, 2> source;                           // the row and column that its first cell is loaded from
+  vec<int, 2> target;                           // and stored to
+  std::int16_t image;                           // the one that it renews, or -1
+  vec<std::int16_t, field_count<In>> original;  // for each set of rules
+  vec<std::int8_t, 2> crossed;                  // the ends of the last two axes between them: -1, 0 or 1
+  std::uint8_t loaded;                          // these have a bit for each of its cells
   std::uint8_t wrapped;
   std::uint8_t filled;
   std::uint8_t stored;

@@ -55,10 +55,11 @@ class time_stepper {
 
  public:
   time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {
+    [[maybe_unused]] const index_t together = iterate.op.halo.wraps_all_or_none() ? steps() : 1;
     if constexpr (can_stream)
-      streamed_steps_ = in_levels::best_steps(iterate.shape, steps(), ring_capacity<Executor>());
+      streamed_steps_ = in_levels::best_steps(iterate.shape, together, ring_capacity<Executor>());
     if constexpr (can_block)
-      block_steps_ = streamed_steps_ > 0 ? 0 : in_tiles::best_steps(iterate.shape, steps());
+      block_steps_ = streamed_steps_ > 0 ? 0 : in_tiles::best_steps(iterate.shape, together);
     kernels_left_ = ceil_div<index_t>(steps(), std::max({streamed_steps_, block_steps_, 1}));
   }
 
@@ -89,13 +90,19 @@ class time_stepper {
   template <class Destination, class Epilogue, class Input>
   void next(const Destination& destination, const Epilogue& epilogue, const Input& input) {
     const auto& op = iterate_.op;
+    auto halo = op.halo;
+    // After one step the cells have the values of `fixed_at`, and need only keep them.
+    for (auto& axis : halo.axes) {
+      for (auto& end : axis.edges)
+        std::ranges::replace(end, edge::fixed_at, done_ > 0 ? edge::fixed : edge::fixed_at);
+    }
     auto rule = op.rule.one_step;
     rule.step += done_;
     const index_t count = ceil_div(steps() - done_, kernels_left_--);
     done_ += count;
     const temporal_block_rule<one_step> blocked{rule, static_cast<int>(count)};
     const auto queue = [&](const auto& several) {
-      executor_.kernel(destination, epilogue, make_stencil<state>(op.name, several, op.halo, input));
+      executor_.kernel(destination, epilogue, make_stencil<state>(op.name, several, halo, input));
     };
     if constexpr (can_stream) {
       if (streamed_steps_ > 0 && count > 1) return queue(streamed_steps_rule<one_step>{blocked});
@@ -103,7 +110,7 @@ class time_stepper {
     if constexpr (can_block) {
       if (block_steps_ > 0) return queue(blocked);
     }
-    schedule_staged(executor_, destination, epilogue, make_stencil<state>(op.name, rule, op.halo, input));
+    schedule_staged(executor_, destination, epilogue, make_stencil<state>(op.name, rule, halo, input));
   }
 
   Executor& executor_;

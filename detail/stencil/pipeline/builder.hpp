@@ -97,8 +97,9 @@ class pipeline_builder {
     using step = typename types::template load<Node>;
     const auto make = [](Pipeline& owner, const void* tree, const pipeline_step<rank>& own,
                          const layout_type&) -> arguments* {
-      halo_rules<value_of<Node>, rank> beyond{own.shape, {}, {}, {}, {}};
-      for (int k = 0; k < rank; ++k) beyond.edges[k] = own.where.wraps_along(k) ? edge::wrap : edge::constant;
+      halo_rules<axis_rule<value_of<Node>>, rank> beyond{own.shape, {}, {}, {}};
+      for (int k = 0; k < rank; ++k)
+        beyond.axes[k].edges = {own.where.wraps_along(k) ? edge::wrap : edge::constant};
       auto input = owner.bound(*static_cast<const Node*>(tree));
       return new arguments_of<executor, step, decltype(input)>(
           input, [&](const auto& kept) { return step{make_extended_reader<space>(kept, beyond)}; });
@@ -155,7 +156,7 @@ class pipeline_builder {
     dims<rank> radius{};
     for (int k = 0; k < rank; ++k) {
       radius[k] = greater_of(halo.before[k], halo.after[k]);
-      const bool wraps = radius[k] > 0 && halo.edges[k] == edge::wrap;
+      const bool wraps = radius[k] > 0 && halo.axes[k].rule() == edge::wrap;
       if (where.wraps_along(k))
         can_fuse = can_fuse && (wraps || radius[k] == 0) && map.shape[k] == stage->shape[k];
       if (wraps) where.wraps |= 1U << k;
@@ -189,8 +190,8 @@ class pipeline_builder {
     if (is_possible)
       own.inputs = {input(nth<0>(stage.children), {own.where.shift + halo.shift(), own.where.wraps})};
     if constexpr (rank == 3) {
-      own.edges = halo.edges;
-      own.suits_rings = is_possible && halo.before == halo.after && agrees_on_fill(own.inputs[0], halo.fill);
+      for (int k = 0; k < rank; ++k) own.edges[k] = outline_of(halo.axes[k]);
+      own.suits_rings = is_possible && halo.before == halo.after && agrees_on_edges(own.inputs[0], halo);
     }
     if constexpr (window_node<Stage>) {
       own.item = window_layout<rule_of<Stage>, value_of<input_of<Stage>>, width>::item();
@@ -210,11 +211,15 @@ class pipeline_builder {
     return add(std::move(own), {&type_tag<step>, nullptr, &stage, make});
   }
 
-  /// Whether these are the constants that the first stencil of this step's plane wanted around it.
-  template <class T>
-  bool agrees_on_fill(int step, const vec<T, rank>& fill) {
-    const std::any& first = fills_.try_emplace(step, fill).first->second;
-    return std::ranges::equal(std::any_cast<const vec<T, rank>&>(first), fill, same_fill<T>);
+  /// Whether this is how the first stencil of this step's plane pads it. Plain rules need only have the same constants,
+  /// since the layout compares the rest.
+  template <class Axis>
+  bool agrees_on_edges(int step, const halo_rules<Axis, rank>& halo) {
+    const auto* const first =
+        std::any_cast<vec<Axis, rank>>(&paddings_.try_emplace(step, halo.axes).first->second);
+    return first != nullptr && std::ranges::equal(*first, halo.axes, [](const Axis& a, const Axis& b) {
+             return Axis::is_sided ? same_axis(a, b) : same_fill(a.value(), b.value());
+           });
   }
 
   template <bool IsLast, class Node>
@@ -233,7 +238,7 @@ class pipeline_builder {
 
   Pipeline& owner_;
   stage_numbers cut_;
-  std::map<int, std::any> fills_;
+  std::map<int, std::any> paddings_;
 };
 
 }  // namespace plait::detail

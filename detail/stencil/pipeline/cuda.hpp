@@ -76,9 +76,10 @@ __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, 
   load_border<threads>(border, grid.extents, plane);
 }
 
-template <int Width, int Rank, class T, class Weights>
+template <int Width, int Rank, class Axis, class Weights>
 __device__ __forceinline__ void start_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
-                                           const weighted_step<T, Weights, Rank>& sum) {
+                                           const weighted_step<Axis, Weights, Rank>& sum) {
+  using T = typename Axis::value_type;
   static_assert(tuning::pipeline_taps <= tuning::pipeline_threads);
   const padded_taps<Rank>& taps = sum.taps;
   if (tile.layout.is_saving || tile.member() >= product(taps.extents)) return;
@@ -117,9 +118,10 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
       });
 }
 
-template <int Width, int Rank, class Out, class In, class Rule>
+template <int Width, int Rank, class Out, class Axis, class Rule>
 __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
-                                         const window_step<Out, In, Rule>& stencil) {
+                                         const window_step<Out, Axis, Rule>& stencil) {
+  using In = typename Axis::value_type;
   const cell_ring<Rank> held = prepare_stencil(tile, step, stencil.halo);
   using layout = window_layout<Rule, In, Width>;
   const auto input = tile.template plane<In>(step.input);
@@ -130,12 +132,13 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
                                                 offset, tile.layout.tiles.pitches,
                                                 {held.inner, origin, is_whole}, cell, field_indices<In>{});
       });
-  keep_fixed_cells<Out, In>(tile, step, held);
+  keep_fixed_cells<Out>(tile, step, stencil.halo, held);
 }
 
-template <int Width, int Rank, class T, class Weights>
+template <int Width, int Rank, class Axis, class Weights>
 __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, const step_layout<Rank>& step,
-                                         const weighted_step<T, Weights, Rank>& sum) {
+                                         const weighted_step<Axis, Weights, Rank>& sum) {
+  using T = typename Axis::value_type;
   constexpr int rows = pipeline_rows<Rank>;
   const cell_ring<Rank> held = prepare_stencil(tile, step, sum.halo);
   const padded_taps<Rank>& taps = sum.taps;
@@ -163,7 +166,7 @@ __device__ __forceinline__ void run_step(const block_tile<Width, Rank>& tile, co
           return sums;
         });
   }
-  keep_fixed_cells<T, T>(tile, step, held);
+  keep_fixed_cells<T>(tile, step, sum.halo, held);
 }
 
 template <int Width, int Rank, class Sink, class Reader>

@@ -57,9 +57,10 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
   });
 }
 
-template <int Rank, class Out, class In, class Rule>
+template <int Rank, class Out, class Axis, class Rule>
 void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
-              const window_step<Out, In, Rule>& stencil) {
+              const window_step<Out, Axis, Rule>& stencil) {
+  using In = typename Axis::value_type;
   const cell_ring<Rank> held = prepare_stencil(tile, step, stencil.halo);
   for_each_row(held.inner, [&](const cell_index<Rank>& cell, index_t count) {
     // Local copies, and a stride that the compiler knows, let the loop become vector code.
@@ -86,12 +87,13 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
       fill(output + first, 0, count);
     }
   });
-  keep_fixed_cells<Out, In>(tile, step, held);
+  keep_fixed_cells<Out>(tile, step, stencil.halo, held);
 }
 
-template <int Rank, class T, class Weights>
+template <int Rank, class Axis, class Weights>
 void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
-              const weighted_step<T, Weights, Rank>& sum) {
+              const weighted_step<Axis, Weights, Rank>& sum) {
+  using T = typename Axis::value_type;
   const cell_ring<Rank> held = prepare_stencil(tile, step, sum.halo);
   std::vector<weighted_tap<T>> taps;
   for (cell_index<Rank> at{}; at[0] < sum.taps.extents[0]; advance(at, sum.taps.extents))
@@ -101,7 +103,7 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
     sum_taps(tile.template plane<T>(step.plane) + first, tile.template plane<T>(step.input) + first, count,
              std::span(std::as_const(taps)));
   });
-  keep_fixed_cells<T, T>(tile, step, held);
+  keep_fixed_cells<T>(tile, step, sum.halo, held);
 }
 
 template <int Rank, class Sink, class Reader>

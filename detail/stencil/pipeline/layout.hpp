@@ -26,6 +26,21 @@ enum class step_kind : std::uint8_t {
   sink,     // the last
 };
 
+/// The kinds of rule at an axis's two ends, with no values.
+using axis_outline = axis_rule<bool, bool>;
+
+/// An end at which the fields differ counts as `odd`, which promises the least.
+template <class Axis>
+axis_outline outline_of(const Axis& axis) {
+  axis_outline outline;
+  for (const bool is_high : {false, true}) {
+    const edge first = axis.rule(is_high);
+    const bool is_mixed = axis.any(is_high, [&](edge rule) { return rule != first; });
+    outline.edges[is_high ? 1 : 0] = {is_mixed ? edge::odd : holds(first) ? edge::fixed : first};
+  }
+  return outline;
+}
+
 template <int Rank>
 struct pipeline_step {
   step_kind kind;
@@ -38,7 +53,7 @@ struct pipeline_step {
   int stage = -1;           // that it computes, or loads
   dims<Rank> radius{};
   int weight_bytes = 0;
-  vec<edge, Rank> edges{};
+  vec<axis_outline, Rank> edges{};
   bool suits_rings =
       true;  // its window is centred, and no other reader of its input wants other constants around that
 };
@@ -83,8 +98,8 @@ struct pipeline_layout {
   unsigned readers_of_memory = 0;  // a bit for each step that loads cells or weights
   unsigned loads = 0;
   bool is_streamed = false;
-  vec<edge, Rank> edges{};    // that all the stages then have
-  cell_index<Rank> radius{};  // and their largest
+  vec<axis_outline, Rank> edges{};  // that all the stages then have
+  cell_index<Rank> radius{};        // and their largest
   int bytes = 0;
   int count = 0;
   std::byte* borders = nullptr;

@@ -103,7 +103,7 @@ class pipeline {
         return false;
       }
     }
-    return !stages[number].is_done && product(stage.shape) > 0;
+    return stage.op.halo.wraps_all_or_none() && !stages[number].is_done && product(stage.shape) > 0;
   }
 
   Executor& executor;  // NOLINT(misc-non-private-member-variables-in-classes)

@@ -17,7 +17,7 @@ namespace plait::detail {
 
 template <class Reader, class T, int Rank>
 struct load_step {
-  extended_reader<Reader, T, Rank> input;
+  extended_reader<Reader, axis_rule<T>, Rank> input;
 };
 
 template <class Reader, class T>
@@ -25,10 +25,10 @@ struct combine_step {
   Reader source;
 };
 
-template <class Out, class In, class Rule>
+template <class Out, class Axis, class Rule>
 struct window_step {
   Rule rule;
-  halo_rules<In, Rule::rank> halo;
+  halo_rules<Axis, Rule::rank> halo;
 };
 
 /// Where weights lie in a tile's memory: their rows are padded in front, so that whole packets of them meet the plane's.
@@ -39,8 +39,8 @@ struct padded_taps {
   int padding;
   int pitch;
 
-  template <class T>
-  padded_taps(const halo_rules<T, Rank>& halo, int width)
+  template <class Axis>
+  padded_taps(const halo_rules<Axis, Rank>& halo, int width)
       : before(vec_cast<int>(halo.before)),
         extents(vec_cast<int>(halo.before + halo.after) + splat<Rank>(1)),
         padding(-before.back() & (width - 1)),
@@ -52,10 +52,10 @@ struct padded_taps {
   [[nodiscard]] int size() const { return product(extents) / extents.back() * pitch; }
 };
 
-template <class T, class Weights, int Rank>
+template <class Axis, class Weights, int Rank>
 struct weighted_step {
   Weights weights;
-  halo_rules<T, Rank> halo;
+  halo_rules<Axis, Rank> halo;
   padded_taps<Rank> taps;
 };
 
@@ -183,9 +183,10 @@ struct pipeline_tile : Team {
 };
 
 /// Pads a stencil's input. Gives the cells that a fixed edge holds still, around those that its rule is applied to.
-template <class Tile, class In, int Rank>
+template <class Tile, class Axis, int Rank>
 PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout<Rank>& step,
-                                             const halo_rules<In, Rank>& halo) {
+                                             const halo_rules<Axis, Rank>& halo) {
+  using In = typename Axis::value_type;
   if (tile.is_inner) return {step.cells, step.cells};
   cell_range<Rank> input_array = tile.array_of(step);
   cell_range<Rank> moving = input_array;
@@ -198,10 +199,9 @@ PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout
     const auto after = static_cast<int>(halo.after[k]);
     covered.first[k] -= greater_of(before, after);
     covered.last[k] += greater_of(before, after);
-    if (halo.edges[k] == edge::fixed) {
-      moving.first[k] += before;
-      moving.last[k] -= after;
-    } else if (halo.edges[k] == edge::valid) {
+    moving.first[k] += static_cast<int>(halo.held_cells(k, false));
+    moving.last[k] -= static_cast<int>(halo.held_cells(k, true));
+    if (halo.axes[k].rule() == edge::valid) {
       input_array.first[k] -= before;
       input_array.last[k] += after;
     }
@@ -211,22 +211,9 @@ PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout
   if (outside.size() > 0) {
     const auto input = tile.template plane<In>(step.input);
     tile.for_each_in(outside, [&](const cell_index<Rank>& cell) {
-      cell_index<Rank> image = cell;
-      packet<In, 1> value{};
-      bool is_filled = false;
-      PLAIT_UNROLL
-      for (int k = 0; k < Rank; ++k) {
-        if (cell[k] >= outside.inner.first[k] && cell[k] < outside.inner.last[k]) continue;
-        if (folds(halo.edges[k])) {
-          // If the other edge is far away, it makes no difference where.
-          const int first = input_array.first[k];
-          image[k] = first + fold(halo.edges[k], cell[k] - first, input_array.last[k] - first);
-        } else {
-          value[0] = halo.fill[k];
-          is_filled = true;
-        }
-      }
-      if (!is_filled) value = load_cell<In>(input, tile.offset_of(image));
+      const packet<In, 1> value{extend_tile(halo, input_array, cell, [&](const cell_index<Rank>& from) {
+        return load_cell<In>(input, tile.offset_of(from))[0];
+      })};
       scatter_fields(input, tile.offset_of(cell), value, field_indices<In>{});
     });
     tile.sync();
@@ -234,15 +221,17 @@ PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout
   return {existing, existing.clipped(moving)};
 }
 
-template <class Out, class In, class Tile, int Rank>
+template <class Out, class Tile, class Axis, int Rank>
 PLAIT_INLINE void keep_fixed_cells(const Tile& tile, const step_layout<Rank>& step,
-                                   const cell_ring<Rank>& held) {
+                                   const halo_rules<Axis, Rank>& halo, const cell_ring<Rank>& held) {
+  using In = typename Axis::value_type;
   if (tile.is_inner || held.size() == 0) return;
   tile.sync();
   tile.for_each_in(held, [&](const cell_index<Rank>& cell) {
     const int offset = tile.offset_of(cell);
     const packet<Out, 1> value{
-        kept_value<Out>(load_cell<In>(tile.template plane<In>(step.input), offset)[0])};
+        held_value<Out>(halo, tile.corner + step.where.shift + cell,
+                        load_cell<In>(tile.template plane<In>(step.input), offset)[0])};
     scatter_fields(tile.template plane<Out>(step.plane), offset, value, field_indices<Out>{});
   });
 }

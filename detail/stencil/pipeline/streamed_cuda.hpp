@@ -9,6 +9,7 @@
 // A thread has the same few cells, one under the other, in every step. So only a stencil waits at a barrier.
 #pragma once
 
+#include <plait/detail/stencil/correlate/node.hpp>
 #include <plait/detail/stencil/pipeline/streamed_tile.hpp>
 #include <plait/detail/stencil/streaming/sums_cuda.hpp>
 
@@ -123,9 +124,9 @@ __device__ __forceinline__ void run_step(const streamed_tile& tile, const combin
 }
 
 /// A stencil's values from `cell` down.
-template <int Count, class Out, class In, class Rule>
+template <int Count, class Out, class Axis, class Rule, class In = typename Axis::value_type>
 __device__ __forceinline__ vec<Out, Count> values_of_step(const streamed_tile& tile,
-                                                          const window_step<Out, In, Rule>& stencil,
+                                                          const window_step<Out, Axis, Rule>& stencil,
                                                           const cell_index<3>& cell) {
   const dims<3> at = vec_cast<index_t>(tile.origin + cell + cell_index<3>{tile.present, 0, 0});
   return [&]<int... K>(std::integer_sequence<int, K...>) {
@@ -136,24 +137,24 @@ __device__ __forceinline__ vec<Out, Count> values_of_step(const streamed_tile& t
   }(field_indices<In>{});
 }
 
-template <int Count, class T, class Weights>
+template <int Count, class Axis, class Weights, class T = typename Axis::value_type>
 __device__ __forceinline__ vec<T, Count> values_of_step(const streamed_tile& tile,
-                                                        const weighted_step<T, Weights, 3>& sum,
+                                                        const weighted_step<Axis, Weights, 3>& sum,
                                                         const cell_index<3>& cell) {
-  return sum_window<Count, true>(sum.taps.before, tile.planes_of<0, T>(tile.step().input), cell,
-                                 reinterpret_cast<const T*>(shared_memory() + tile.step().weights));
+  return sum_window<Count, correlate_rule>(sum.taps.before, tile.planes_of<0, T>(tile.step().input), cell,
+                                           reinterpret_cast<const T*>(shared_memory() + tile.step().weights));
 }
 
 template <is_stencil_step Step, class Memory>
 __device__ __forceinline__ void run_step(const streamed_tile& tile, const Step& stencil, Memory& /*memory*/) {
-  using in = std::remove_cvref_t<decltype(stencil.halo.fill[0])>;
+  using in = typename decltype(stencil.halo)::value_type;
   const step_layout<3>& step = tile.step();
   row_plan plan = tile.plan();
   bool must_wait = step.reads_a_step || tile.sees_images();
   if (!tile.is_plain()) [[unlikely]] {
     if (!tile.exists(0, tile.present)) return;
     const auto radius = static_cast<int>(stencil.halo.before[0]);
-    if (tile.layout.edges[0] != edge::fixed) tile.pad_ends(step.input, radius, stencil.halo.fill[0]);
+    if (!tile.layout.edges[0].is_all(edge::fixed)) tile.pad_ends(step.input, stencil.halo);
     if (tile.is_held(0, tile.present, radius)) plan = {plan.wanted, 0, 0, 0};
     must_wait = true;
   }
@@ -174,7 +175,8 @@ __device__ __forceinline__ void run_step(const streamed_tile& tile, const Step& 
       value = values_of_step<1>(tile, stencil, cell);
     } else {
       const auto held = load_cell<in>(tile.plane<in>(step.input), streamed_tile::offset_of(cell[1], cell[2]));
-      value[0] = kept_value<std::remove_cvref_t<decltype(value[0])>>(held[0]);
+      const dims<3> at = vec_cast<index_t>(tile.origin + cell + cell_index<3>{tile.present, 0, 0});
+      value[0] = held_value<std::remove_cvref_t<decltype(value[0])>>(stencil.halo, at, held[0]);
     }
     put_rows(tile, cell[1], value, 1);
   }
@@ -226,8 +228,8 @@ __global__ void __launch_bounds__(streamed_plane::threads, tuning::streamed_pipe
   for_steps(others, [&](const auto& own, auto& memory) { begin_step(tile, own, memory); });
 
   const int margin = layout.tiles.before[0];
-  int due =
-      0;  // the next plane of outputs. A slice may take only every few, and the steps that are not ahead skip the rest
+  // The next plane of outputs. A slice may take only every few, and the steps that are not ahead skip the rest.
+  int due = 0;
   PLAIT_NO_UNROLL
   for (int turn = -2 * margin - tuning::pipeline_ahead; turn < tile.planes; ++turn) {
     await_copies<tuning::pipeline_ahead - 1>();

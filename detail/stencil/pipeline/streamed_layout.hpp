@@ -94,14 +94,14 @@ inline std::optional<pipeline_layout<1, 3>> lay_out_streamed(const std::vector<p
   const pipeline_step<3>& first = steps.front();
   dims<3> margin{};
   dims<3> radius{};
-  auto edges = splat<3>(edge::fixed);
+  auto edges = splat<3>(axis_outline{.edges = {edge::fixed, edge::fixed}});
   for (std::size_t n = 0; n + 1 < steps.size(); ++n) {
     const auto& step = steps[n];
     if (step.shape != first.shape || step.where.shift != first.where.shift || !step.suits_rings) return {};
     for (int k = 0; k < 3; ++k) {
       margin[k] = greater_of(margin[k], halos[n][k]);
       if (step.radius[k] == 0) continue;
-      if (radius[k] > 0 && edges[k] != step.edges[k]) return {};
+      if (radius[k] > 0 && edges[k].edges != step.edges[k].edges) return {};
       radius[k] = greater_of(radius[k], step.radius[k]);
       edges[k] = step.edges[k];
     }

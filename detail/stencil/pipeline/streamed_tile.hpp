@@ -74,14 +74,14 @@ class streamed_tile {
   /// The index along an axis of the cell that is at this place, or that a wrapping edge puts there.
   [[nodiscard]] PLAIT_INLINE int index_along(int axis, int place) const {
     const int index = origin[axis] + place;
-    return layout.edges[axis] == edge::wrap && (index < 0 || index >= extent(axis))
+    return layout.edges[axis].rule() == edge::wrap && (index < 0 || index >= extent(axis))
                ? fold(edge::wrap, index, extent(axis))
                : index;
   }
 
   [[nodiscard]] PLAIT_INLINE bool exists(int axis, int place) const {
     const int index = origin[axis] + place;
-    return layout.edges[axis] == edge::wrap || (index >= 0 && index < extent(axis));
+    return layout.edges[axis].rule() == edge::wrap || (index >= 0 && index < extent(axis));
   }
 
   /// Whether every stage's windows in the present plane lie within the array's first axis, as nearly all do.
@@ -92,7 +92,8 @@ class streamed_tile {
   /// Whether a fixed boundary holds this place still for a stage of this radius.
   [[nodiscard]] PLAIT_INLINE bool is_held(int axis, int place, int radius) const {
     const int index = origin[axis] + place;
-    return layout.edges[axis] == edge::fixed && (index < radius || index >= extent(axis) - radius);
+    return (holds(layout.edges[axis].rule(false)) && index < radius) ||
+           (holds(layout.edges[axis].rule(true)) && index >= extent(axis) - radius);
   }
 
   [[nodiscard]] PLAIT_INLINE const step_layout<3>& step() const { return layout.steps[running]; }
@@ -111,10 +112,10 @@ class streamed_tile {
     cell_range<3> computed;
     PLAIT_UNROLL
     for (int k = 1; k < 3; ++k) {
-      const int held = layout.edges[k] == edge::fixed ? radius[k] : 0;
-      const bool wraps = layout.edges[k] == edge::wrap;
-      computed.first[k] = wraps ? wanted.first[k] : greater_of(wanted.first[k], held - origin[k]);
-      computed.last[k] = wraps ? wanted.last[k] : lesser(wanted.last[k], extent(k) - held - origin[k]);
+      const auto held = [&](bool is_high) { return holds(layout.edges[k].rule(is_high)) ? radius[k] : 0; };
+      const bool wraps = layout.edges[k].rule() == edge::wrap;
+      computed.first[k] = wraps ? wanted.first[k] : greater_of(wanted.first[k], held(false) - origin[k]);
+      computed.last[k] = wraps ? wanted.last[k] : lesser(wanted.last[k], extent(k) - held(true) - origin[k]);
       wanted.first[k] = wraps ? wanted.first[k] : greater_of(wanted.first[k], -origin[k]);
       wanted.last[k] = wraps ? wanted.last[k] : lesser(wanted.last[k], extent(k) - origin[k]);
     }
@@ -133,54 +134,63 @@ class streamed_tile {
   }
 
   /// Writes the constants that stand beside the array to every plane of a ring. No step overwrites them.
-  template <class T>
-  __device__ __forceinline__ void fill_sides(const plane_address& ring, const halo_rules<T, 3>& halo) const {
+  template <class Axis, class T = typename Axis::value_type>
+  __device__ __forceinline__ void fill_sides(const plane_address& ring,
+                                             const halo_rules<Axis, 3>& halo) const {
     PLAIT_NO_UNROLL
     for (int k = 0; k < rows; ++k) {
       if (!is_filled(1, row + k) && !is_filled(2, column)) continue;
       PLAIT_NO_UNROLL
       for (int slot = 0; slot < ring.depth; ++slot)
         put(plane<T>(ring, slot), offset_of(row + k, column),
-            is_filled(2, column) ? halo.fill[2] : halo.fill[1]);
+            is_filled(2, column) ? halo.axes[2].value(origin[2] + column >= 0)
+                                 : halo.axes[1].value(origin[1] + row + k >= 0));
     }
   }
 
   /// Renews the images in the last plane that the windows of the present one cover, from the first that those of plane
   /// `first` do. The whole block must call this.
-  template <class T>
-  __device__ __forceinline__ void renew_images(const halo_rules<T, 3>& halo, int first) const {
+  template <class Axis, class T = typename Axis::value_type>
+  __device__ __forceinline__ void renew_images(const halo_rules<Axis, 3>& halo, int first) const {
     const auto radius = static_cast<int>(halo.before[0]);
     if (present + radius < first - radius) return;
     const pointers_to<T> cells = plane<T>(step().input, present + radius);
     __syncthreads();
-    if (image_ >= 0) put(cells, image_, load_cell<T>(cells, original_)[0]);
-    if (image_count_ > geometry::threads) [[unlikely]] {
-      const cell_ring<3> all = images();
-      PLAIT_NO_UNROLL
-      for (int number = static_cast<int>(threadIdx.x) + geometry::threads; number < image_count_;
-           number += geometry::threads)
-        put(cells, offset_of(all[number]),
-            load_cell<T>(cells, offset_of(original_of(all[number], layout.edges, all)))[0]);
-    }
+    // Under plain rules, a thread remembers the first that it copies.
+    const int remembered = Axis::is_sided ? 0 : geometry::threads;
+    if (remembered > 0 && image_ >= 0) put(cells, image_, load_cell<T>(cells, original_)[0]);
+    if (static_cast<int>(threadIdx.x) + remembered >= image_count_) return;
+    const cell_ring<3> all = images();
+    const auto read = [&](const cell_index<3>& from) { return load_cell<T>(cells, offset_of(from))[0]; };
+    PLAIT_NO_UNROLL
+    for (int number = static_cast<int>(threadIdx.x) + remembered; number < image_count_;
+         number += geometry::threads)
+      put(cells, offset_of(all[number]),
+          Axis::is_sided ? extend_tile(halo, inside(), all[number], read)
+                         : read(original_of(all[number], all)));
   }
 
   [[nodiscard]] PLAIT_INLINE bool sees_images() const { return image_count_ > 0; }
 
   /// Makes the planes beyond the ends that the windows of the present one cover. The whole block must call this.
-  template <class T>
-  __device__ __forceinline__ void pad_ends(const plane_address& ring, int radius, const T& fill) const {
-    const edge rule = layout.edges[0];
+  template <class Axis, class T = typename Axis::value_type>
+  __device__ __forceinline__ void pad_ends(const plane_address& ring, const halo_rules<Axis, 3>& halo) const {
+    const auto radius = static_cast<int>(halo.before[0]);
+    const auto read = [&](const cell_index<3>& from) {
+      return load_cell<T>(plane<T>(ring, from[0]), offset_of(from))[0];
+    };
+    cell_range<3> array = inside();
+    array.first[0] = -origin[0];
+    array.last[0] = extent(0) - origin[0];
     __syncthreads();
     PLAIT_NO_UNROLL
     for (int number = present - radius; number <= present + radius; ++number) {
       if (exists(0, number)) continue;
-      const pointers_to<T> original =
-          plane<T>(ring, folds(rule) ? fold(rule, origin[0] + number, extent(0)) - origin[0] : present);
       PLAIT_NO_UNROLL
       for (int k = 0; k < rows; ++k) {
-        const int offset = offset_of(row + k, column);
         if (is_filled(1, row + k) || is_filled(2, column)) continue;
-        put(plane<T>(ring, number), offset, folds(rule) ? load_cell<T>(original, offset)[0] : fill);
+        put(plane<T>(ring, number), offset_of(row + k, column),
+            extend_tile(halo, array, {number, row + k, column}, read));
       }
     }
   }
@@ -214,7 +224,7 @@ class streamed_tile {
   PLAIT_INLINE static int offset_of(const cell_index<3>& cell) { return offset_of(cell[1], cell[2]); }
 
   [[nodiscard]] PLAIT_INLINE bool is_filled(int axis, int place) const {
-    return layout.edges[axis] == edge::constant && !exists(axis, place);
+    return layout.edges[axis].rule(origin[axis] + place >= 0) == edge::constant && !exists(axis, place);
   }
 
   __device__ __forceinline__ void find_sources() {
@@ -228,10 +238,25 @@ class streamed_tile {
     }
   }
 
+  /// The array's cells in a plane.
+  [[nodiscard]] PLAIT_INLINE cell_range<3> inside() const {
+    const halo_rules<axis_outline, 3> outline{layout.steps[0].shape, {}, {}, layout.edges};
+    return array_cells(outline, {0, origin[1], origin[2]}, {1, geometry::height, geometry::width});
+  }
+
   [[nodiscard]] PLAIT_INLINE cell_ring<3> images() const {
-    const cell_range<3> inside(dims<3>{} - origin, layout.steps[0].shape - origin,
-                               {1, geometry::height, geometry::width});
-    return images_in_plane(inside, layout.edges, layout.radius, geometry::height, geometry::width);
+    return images_in_plane(inside(), layout.edges, layout.radius, geometry::height, geometry::width);
+  }
+
+  /// The cell that one of those copies, under plain rules.
+  [[nodiscard]] PLAIT_INLINE cell_index<3> original_of(cell_index<3> image, const cell_ring<3>& all) const {
+    const auto& [first, last] = all.inner;
+    PLAIT_UNROLL
+    for (int k = 1; k < 3; ++k) {
+      if (image[k] < first[k] || image[k] >= last[k])
+        image[k] = first[k] + fold(layout.edges[k].rule(), image[k] - first[k], last[k] - first[k]);
+    }
+    return image;
   }
 
   __device__ __forceinline__ void find_images() {
@@ -240,7 +265,7 @@ class streamed_tile {
     if (static_cast<int>(threadIdx.x) >= image_count_) return;
     const cell_index<3> own = all[static_cast<int>(threadIdx.x)];
     image_ = offset_of(own);
-    original_ = offset_of(original_of(own, layout.edges, all));
+    original_ = offset_of(original_of(own, all));
   }
 
   unsigned wanted_columns_ = 0;  // a bit for each step that has cells in this thread's column

@@ -16,7 +16,8 @@ consteval bool has_pipeline_step() {
     constexpr auto radius = vec_cast<index_t>(rule_of<Stage>::radius());
     return product(radius + radius + splat<Stage::rank>(1)) <= tuning::pipeline_window;
   } else {
-    return weighted_node<Stage> || (box_node<Stage> && !complex_number<value_of<Stage>>);
+    return weighted_node<Stage> ||
+           (std::same_as<rule_of<Stage>, box_sum_rule> && !complex_number<value_of<Stage>>);
   }
 }
 
@@ -47,9 +48,9 @@ struct pipeline_types {
                             [[maybe_unused]] int width) {
     if constexpr (window_node<Stage>) {
       auto rule = stage.op.rule.template in<space>();
-      return window_step<value_of<Stage>, value_of<input_of<Stage>>, decltype(rule)>{rule, stage.op.halo};
+      return window_step<value_of<Stage>, axis_of<Stage>, decltype(rule)>{rule, stage.op.halo};
     } else {
-      return weighted_step<value_of<Stage>, reader_of<Weights, space>, Stage::rank>{
+      return weighted_step<axis_of<Stage>, reader_of<Weights, space>, Stage::rank>{
           make_reader<target<space>>(weights), stage.op.halo, {stage.op.halo, width}};
     }
   }

@@ -66,6 +66,7 @@ class streamed_column<In, Layout, Ends, std::integer_sequence<int, K...>> {
       (rings.read_ahead({plane, top, column}, has_outputs ? input_.extents[1] - top : 0), ...);
       if (plane >= 0) {
         await_copies<Layout::ahead - 1>();
+        (rings.finish_for(plane), ...);
         __syncthreads();
       }
       if (plane + Layout::ahead < input_.extents[0]) (rings.start_for(plane + Layout::ahead), ...);

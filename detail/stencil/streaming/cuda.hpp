@@ -27,7 +27,11 @@ __global__ void __launch_bounds__(Layout::threads, Layout::blocks)
     };
     rows.compute(
         plane, apply,
-        [&](const cell_index<3>& cell) { return kept_value<Out>(from_fields<In>(fields[cell]...)); }, store);
+        [&](const cell_index<3>& cell) {
+          return held_value<Out>(args.ends.input.halo, bounds.origin + cell,
+                                 from_fields<In>(fields[cell]...));
+        },
+        store);
   });
 }
 

@@ -1,8 +1,9 @@
 // The planes that a block keeps in shared memory as it streams along the first of three axes.
 #pragma once
 
+#include <plait/detail/backend/planes.hpp>
 #include <plait/detail/stencil/direct/node.hpp>
-#include <plait/detail/stencil/planes.hpp>
+#include <plait/detail/stencil/node.hpp>
 #include <plait/detail/stencil/tiling.hpp>
 
 namespace plait::detail {

@@ -3,12 +3,15 @@
 //     c | p p p p p | c c        A thread loads the same few places of every plane: packets (p) of the tile's own
 //     c | p p p p p | c c        columns, and single cells (c) beside those. So it applies the boundary rules only
 //     c | p p p p p | c c        once, and remembers where each comes from. What a constant boundary gives is
-//                                written to all the planes at the start, and never again.
+//                                written to all the planes at the start, and never again. Under `odd`, a thread
+//                                changes its own copies once they have arrived, which needs no barrier.
 #pragma once
 
 #include <plait/detail/expr/rebased.hpp>
 #include <plait/detail/stencil/streaming/layout.hpp>
 #include <plait/detail/stencil/streaming/source.hpp>
+
+#include <cuda/std/bit>
 
 namespace plait::detail {
 
@@ -47,12 +50,11 @@ struct patch_windows {
 };
 
 /// The same in an array with no images at its edges, where their centres have been loaded.
-template <class Reader, class T, int Count>
+template <class Reader, class Halo, int Field, class T, int Count>
 struct array_windows {
   const Reader& array;
   dims<3> top;
-  const dims<3>& shape;
-  vec<T, 3> fill;
+  const Halo& halo;
   vec<T, Count> centres;
 
   PLAIT_INLINE window_cells<T, 3> at(int row, cell_lookup<T, 3>&& lookup = {.has_ends = true}) const {
@@ -60,9 +62,11 @@ struct array_windows {
     PLAIT_UNROLL
     for (int k = 0; k < 3; ++k) {
       lookup.before[k] = static_cast<int>(lesser<index_t>(cell[k], tuning::streamed_radius));
-      lookup.onwards[k] = static_cast<int>(lesser<index_t>(shape[k] - cell[k], tuning::streamed_radius + 1));
+      lookup.onwards[k] =
+          static_cast<int>(lesser<index_t>(halo.shape[k] - cell[k], tuning::streamed_radius + 1));
+      lookup.fill_before[k] = field<Field>(halo.axes[k].values[0]);
+      lookup.fill_after[k] = field<Field>(halo.axes[k].values.back());
     }
-    lookup.fill = fill;
     lookup.loaded = &centres[row];
     return {array.address(cell), array.strides, &lookup};
   }
@@ -103,6 +107,8 @@ template <class Layout, int Field, class In, class Ends>
 class plane_ring {
   using T = field_t<Field, In>;
   using source = decltype(source_of_field<Field, 1>(cuda::std::declval<const Ends&>().input.inside, 0));
+  using axis_type = typename decltype(decltype(Ends::input)::halo)::axis_type;
+  static constexpr int set = set_of<axis_type>(Field);
   static constexpr int width = Layout::template width<Field>;
   static constexpr int across = Layout::tile_width / width;  // the threads that share a row
   static constexpr ring_shape largest_shape = Layout::template largest_ring<Field>();
@@ -128,8 +134,9 @@ class plane_ring {
     const ring_shape ring = shape();
     const cell_ring<3> covered = ring.covered(column.extents, 0);
     const cell_range<3> wanted = has_borders() ? covered.inner : covered.outer;
-    choose<width, across>(rows_, across, wanted, length_, [&](int /*number*/) { return ring.before[2]; });
-    choose<1, 1>(cells_, greater_of(beside(ring), 1), wanted, 1, [&](int number) {
+    changed_rows_ =
+        choose<width, across>(rows_, across, wanted, length_, [&](int /*number*/) { return ring.before[2]; });
+    changed_cells_ = choose<1, 1>(cells_, greater_of(beside(ring), 1), wanted, 1, [&](int number) {
       const int at = ring.before[2] - ring.halo[2] + number + (number < ring.halo[2] ? 0 : length_);
       return at >= wanted.first[2] && at < wanted.last[2] ? at : -1;
     });
@@ -151,15 +158,33 @@ class plane_ring {
     const auto& halo = ends_.input.halo;
     index_t from = column_.origin[0] + plane;
     if (radius > 0 && (from < 0 || from >= halo.shape[0])) {
-      if (!folds(halo.edges[0])) {
-        for (const int to : rows_.to) fill<width, across>(cells, to, length_, field<Field>(halo.fill[0]));
-        for (const int to : cells_.to) fill<1, 1>(cells, to, 1, field<Field>(halo.fill[0]));
+      const auto made = halo.axes[0].trace(from, halo.shape[0], set);
+      if (!axis_type::is_sided && made.how == change::replace) {
+        for (const int to : rows_.to) fill<width, across>(cells, to, length_, field<Field>(made.value));
+        for (const int to : cells_.to) fill<1, 1>(cells, to, 1, field<Field>(made.value));
         return;
       }
-      from = fold(halo.edges[0], from, halo.shape[0]);
     }
     source_.template start<width, across>(from, rows_, length_, cells);
     if constexpr (most_beside > 0) source_.template start<1, 1>(from, cells_, 1, cells);
+  }
+
+  /// Changes the copies that have arrived for the windows of this plane, and were not there for the one before.
+  __device__ __forceinline__ void finish_for([[maybe_unused]] int centre) const {
+    if constexpr (axis_type::is_sided) {
+      const ring_shape ring = shape();
+      PLAIT_NO_UNROLL
+      for (int age = centre > 0 ? 0 : 2 * ring.halo[0]; age >= 0 && !has_borders(); --age) {
+        const dims<3> corner =
+            column_.origin + cell_index<3>{centre + ring.halo[0] - age, 0, 0} - ring.before;
+        const unsigned all = corner[0] < 0 || corner[0] >= ends_.input.halo.shape[0] ? ~0U : 0;
+        if ((all | changed_rows_ | changed_cells_) == 0) continue;
+        const int behind = Layout::ahead + age;
+        T* const cells = slot(ring, newest_ - behind + (newest_ < behind ? ring.planes : 0));
+        change_copies<width, across>(rows_, all | changed_rows_, length_, corner, cells);
+        if constexpr (most_beside > 0) change_copies<1, 1>(cells_, all | changed_cells_, 1, corner, cells);
+      }
+    }
   }
 
   PLAIT_INLINE static void read_ahead(const cell_index<3>& /*top*/, int /*rows*/) {}
@@ -190,12 +215,14 @@ class plane_ring {
   [[nodiscard]] PLAIT_INLINE ring_shape shape() const { return layout_.template ring<Field>(); }
   [[nodiscard]] PLAIT_INLINE bool has_borders() const { return ends_.borders.memory != nullptr; }
 
-  /// Each row has `in_row` places, and `column_of` gives the column of each, or -1.
+  /// Each row has `in_row` places, and `column_of` gives the column of each, or -1. Returns a bit for each whose copies
+  /// must be changed.
   template <int Width, int Across, int Count, class Column>
-  __device__ __forceinline__ void choose(plane_places<typename source::position, Count>& chosen, int in_row,
-                                         const cell_range<3>& wanted, int length,
-                                         const Column& column_of) const {
+  __device__ __forceinline__ unsigned choose(plane_places<typename source::position, Count>& chosen,
+                                             int in_row, const cell_range<3>& wanted, int length,
+                                             const Column& column_of) const {
     const ring_shape ring = shape();
+    unsigned changed = 0;
     PLAIT_UNROLL
     for (int k = 0; k < Count; ++k) {
       const int number = static_cast<int>(threadIdx.x) + k * Layout::threads;
@@ -206,13 +233,43 @@ class plane_ring {
       const int offset = cell[1] * ring.extents[2] + cell[2];
       dims<3> at = column_.origin - ring.before + cell;
       at[0] = 0;
-      if (In value; ends_.input.halo.locate(at, value)) {
-        chosen.from[k] = source_.position_of(at);
+      const auto found = ends_.input.halo.locate(at, ends_.input.halo.shape, set);
+      if (!found.is_constant) {
+        chosen.from[k] = source_.position_of(found.at);
         chosen.to[k] = offset;
+        changed |= found.is_copy() ? 0 : 1U << k;
       } else {
+        const In value = found.changed(In{});
         PLAIT_NO_UNROLL
         for (int plane = 0; plane < ring.planes; ++plane)
           fill<Width, Across>(slot(ring, plane), offset, length, field<Field>(value));
+      }
+    }
+    return changed;
+  }
+
+  /// Applies the boundary rules to this thread's copies of `some` places, in a plane whose first cell is the input's at
+  /// `corner`.
+  template <int Width, int Across, int Count>
+  __device__ __forceinline__ void change_copies(const plane_places<typename source::position, Count>& chosen,
+                                                unsigned some, int length, const dims<3>& corner,
+                                                T* cells) const {
+    const int pitch = shape().extents[2];
+    const auto [first, step] = source_.template own_cells<Width, Across>();
+    PLAIT_NO_UNROLL
+    for (some &= (1U << Count) - 1; some != 0; some &= some - 1) {
+      int to = -1;
+      PLAIT_UNROLL
+      for (int k = 0; k < Count; ++k) to = cuda::std::countr_zero(some) == k ? chosen.to[k] : to;
+      if (to < 0) continue;
+      const auto& halo = ends_.input.halo;
+      const auto found = halo.locate(corner + cell_index<3>{0, to / pitch, to % pitch}, halo.shape, set);
+      PLAIT_NO_UNROLL
+      for (int column = first; column < lesser(first + Width * step, length); column += step) {
+        In value{};
+        field<Field>(value) = cells[to + column];
+        value = found.changed(value);
+        cells[to + column] = field<Field>(value);
       }
     }
   }
@@ -264,6 +321,8 @@ class plane_ring {
   int newest_ = 0;  // the slot that is loaded in this turn
   places<across> rows_;
   places<most_beside> cells_;
+  unsigned changed_rows_;
+  unsigned changed_cells_;
 };
 
 /// What stands for the ring, and for its planes, where a field has none. Each thread reads its own cells from the input.
@@ -280,6 +339,7 @@ class ringless_field {
                                                       const input_column& /*column*/) {}
   PLAIT_INLINE static void turn() {}
   PLAIT_INLINE static void start_for(int /*centre*/) {}
+  PLAIT_INLINE static void finish_for(int /*centre*/) {}
 
   /// Loads up to so many `rows` before the block's barrier. The compiler would put that off until they are needed, and
   /// by then another thread may have written some of them.
@@ -317,8 +377,8 @@ class ringless_field {
     if constexpr (Layout::template has_halo<Field>) {
       const auto& [zip, halo] = ends_.input;
       const auto& array = nth<Field>(zip.operands);
-      return array_windows<std::remove_cvref_t<decltype(array)>, T, Count>{
-          array, column_.origin + cell, halo.shape, field_lanes<Field>(halo.fill), centres};
+      return array_windows<std::remove_cvref_t<decltype(array)>, std::remove_cvref_t<decltype(halo)>, Field,
+                           T, Count>{array, column_.origin + cell, halo, centres};
     } else {
       return patch_windows<T, 1, Count, 1, 0>{centres};
     }

@@ -22,6 +22,12 @@ struct plane_source {
 
   PLAIT_INLINE static position position_of(const dims<3>& at) { return {at[1], at[2]}; }
 
+  /// The first cell that this thread loads from a place, and the step to its others.
+  template <int Width, int Across>
+  [[nodiscard]] __device__ __forceinline__ static cuda::std::pair<int, int> own_cells() {
+    return {static_cast<int>(threadIdx.x % Across) * Width, 1};
+  }
+
   /// Loads `length` cells from each place on, in whole packets.
   template <int Width, int Across, int Count, class T>
   __device__ __forceinline__ void start(index_t plane, const plane_places<position, Count>& places,
@@ -52,6 +58,12 @@ struct plane_source<Field, leaf_reader<T, 3, Target>> {
 
   PLAIT_INLINE position position_of(const dims<3>& at) const {
     return at[1] * reader.strides[1] + at[2] * reader.strides[2];
+  }
+
+  template <int Width, int Across>
+  [[nodiscard]] __device__ __forceinline__ cuda::std::pair<int, int> own_cells() const {
+    const int thread = static_cast<int>(threadIdx.x % Across);
+    return {is_aligned ? thread * Width : thread, is_aligned ? 1 : Across};
   }
 
   template <int Width, int Across, int Count>

@@ -9,9 +9,6 @@
 
 namespace plait::detail {
 
-/// What a box has in place of a reader of weights.
-struct no_weights {};
-
 /// Puts the weights in shared memory, where each column of the window is a run of whole packets.
 template <int Threads, class Weights, class T>
 __device__ __forceinline__ void load_weights(const Weights& reader, const cell_index<3>& radius, T* weights) {
@@ -25,15 +22,16 @@ __device__ __forceinline__ void load_weights(const Weights& reader, const cell_i
 }
 
 /// The sums for the outputs from `cell` down. A box adds up each row of cells first, and each window's rows last.
-template <int Rows, int Height, bool IsWeighted, class T>
+template <int Rows, int Height, class Rule, class T, bool IsWeighted = !box_rule<Rule>>
 __device__ __forceinline__ vec<T, Rows> sum_columns(const cell_index<3>& radius, const ring_planes<T>& planes,
                                                     const cell_index<3>& cell, const T* weights) {
   constexpr int covered = Rows + Height - 1;
   constexpr int width = register_width<T>;
   constexpr int packets = ceil_div(Height, width);
-  const add_fn add;
-  vec<T, Rows> sums{};
-  vec<T, covered> row_totals{};
+  using add_rule = std::conditional_t<IsWeighted, box_sum_rule, Rule>;
+  const add_rule add;
+  auto sums = splat<Rows>(add_rule::template identity<T>());
+  auto row_totals = splat<covered>(add_rule::template identity<T>());
   int corner = planes.seam.jump(-radius[0]) - radius[0] * planes.pitches[0];
   PLAIT_NO_UNROLL
   for (int plane = 0; plane <= 2 * radius[0]; ++plane) {
@@ -64,19 +62,20 @@ __device__ __forceinline__ vec<T, Rows> sum_columns(const cell_index<3>& radius,
   return sums;
 }
 
-template <int Rows, bool IsWeighted, int Radius = 0, class T>
+template <int Rows, class Rule, int Radius = 0, class T>
 __device__ __forceinline__ vec<T, Rows> sum_window(const cell_index<3>& radius, const ring_planes<T>& planes,
                                                    const cell_index<3>& cell, const T* weights) {
   if constexpr (Radius < tuning::sum_radius) {
-    if (radius[1] > Radius) return sum_window<Rows, IsWeighted, Radius + 1>(radius, planes, cell, weights);
+    if (radius[1] > Radius) return sum_window<Rows, Rule, Radius + 1>(radius, planes, cell, weights);
   }
-  return sum_columns<Rows, 2 * Radius + 1, IsWeighted>(radius, planes, cell, weights);
+  return sum_columns<Rows, 2 * Radius + 1, Rule>(radius, planes, cell, weights);
 }
 
+/// `Weights` is their reader, or the rule of a box.
 template <class T, class Ends, class Weights>
 __global__ void __launch_bounds__(sum_layout<T>::threads, tuning::sum_blocks)
     streamed_sum_kernel(const __grid_constant__ streaming_args<sum_layout<T>, Ends, Weights> args) {
-  constexpr bool is_weighted = !std::same_as<Weights, no_weights>;
+  constexpr bool is_weighted = !box_rule<Weights>;
   const sum_layout<T>& layout = args.layout;
   T* const weights = reinterpret_cast<T*>(shared_memory()) + layout.first_weight();
   if constexpr (is_weighted) load_weights<sum_layout<T>::threads>(args.rule, layout.radius, weights);
@@ -85,7 +84,7 @@ __global__ void __launch_bounds__(sum_layout<T>::threads, tuning::sum_blocks)
   thread.stream(thread.row, [&](int plane, const ring_planes<T>& planes) {
     const cell_index<3> cell{plane, thread.row, thread.column};
     constexpr int rows = sum_layout<T>::rows;
-    const vec<T, rows> sums = sum_window<rows, is_weighted>(layout.radius, planes, cell, weights);
+    const vec<T, rows> sums = sum_window<rows, Weights>(layout.radius, planes, cell, weights);
     args.ends.store(thread.bounds, cell, copy_bits<vec<packet<T, 1>, rows>>(sums));
   });
 }
@@ -99,7 +98,7 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
     if constexpr (decltype(sum.children)::size > 1) {
       return make_reader<target<Space>>(nth<1>(sum.children));
     } else {
-      return no_weights{};
+      return sum.op.rule.streamed_sum;
     }
   }();
   launch_columns(space, streamed_sum_kernel<T, decltype(ends), decltype(weights)>, sum,

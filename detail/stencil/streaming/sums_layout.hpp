@@ -6,17 +6,20 @@
 namespace plait::detail {
 
 /// The rule of such a sum. A correlation has its weights as a second child.
-struct streamed_sum_rule {};
+template <class Rule>
+struct streamed_sum_rule {
+  Rule streamed_sum;
+};
 
 template <class Node>
-concept streamed_sum_node = std::same_as<rule_of<Node>, streamed_sum_rule>;
+concept streamed_sum_node = requires(rule_of<Node> rule) { rule.streamed_sum; };
 
 template <streamed_sum_node Sum>
 inline constexpr bool streams_planes<Sum> = true;
 
 template <class T>
 struct sum_layout {
-  using rule = streamed_sum_rule;
+  using rule = void;  // no function of a window reads the ring
   static constexpr tuning::plane_tile tile = tuning::sum_tile(sizeof(T));
   static constexpr int tile_width = tile.width;
   static constexpr int tile_height = tile.height;
@@ -80,7 +83,8 @@ bool emit_streamed_sum([[maybe_unused]] Executor& executor, [[maybe_unused]] con
             tuning::sum_waste * static_cast<double>(product(plane)))
       return false;
     emit_in_tiles(executor, destination, epilogue, sum.children.apply([&](const auto&... operands) {
-      return make_stencil<value_of<Sum>>(sum.op.name, streamed_sum_rule{}, halo, operands...);
+      return make_stencil<value_of<Sum>>(sum.op.name, streamed_sum_rule<rule_of<Sum>>{sum.op.rule}, halo,
+                                         operands...);
     }));
     return true;
   } else {

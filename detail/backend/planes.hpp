@@ -1,9 +1,21 @@
 // A tile's cells in fast memory: a plane for each field, all with one layout.
 #pragma once
 
-#include <plait/detail/stencil/node.hpp>
+#include <plait/detail/core/fields.hpp>
 
 namespace plait::detail {
+
+/// One pointer for each field of T, into arrays that share a layout.
+template <class T>
+struct field_pointers {
+  using type = T*;
+};
+template <class... Ts>
+struct field_pointers<cuda::std::tuple<Ts...>> {
+  using type = cuda::std::tuple<Ts*...>;
+};
+template <class T>
+using pointers_to = typename field_pointers<T>::type;
 
 /// The memory that `cells` values of T take, with an array for each field.
 template <class T>

@@ -1,5 +1,5 @@
 // The kernel for sums over a box, with a radius known only at run time. It never subtracts, so an infinity or
-// a huge value spoils only the windows that hold it.
+// a huge value spoils only the windows that hold it, and `add` may as well be a minimum or a maximum.
 //
 // Along each leading axis the tile is summed in place. Along the row, the windows of a packet's lanes differ
 // only at their ends, and the packets between come from a pyramid of partial sums,
@@ -13,8 +13,7 @@
 // straight from the input.
 #pragma once
 
-#include <plait/detail/backend/lanes.hpp>
-#include <plait/detail/stencil/box_sum/layout.hpp>
+#include <plait/detail/stencil/box/layout.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
 
@@ -22,7 +21,7 @@ namespace plait::detail {
 
 /// Level 0 has a sum for each packet of the tile,
 /// and each further level one for `fan` sums of the level below.
-template <class T>
+template <class Rule, class T>
 struct pyramid {
   static constexpr int fan = 8;
   T* sums;
@@ -43,8 +42,8 @@ struct pyramid {
     for (int height = 0, count = packets; height < levels;
          ++height, below = level, level += count, count /= fan) {
       for (int k = static_cast<int>(threadIdx.x); k < count; k += tuning::tile_threads) {
-        level[k] = height == 0 ? sum_lanes(load_aligned<Width>(tile + k * Width))
-                               : sum_lanes(load_strided<fan>(below + k * fan, 1));
+        level[k] = height == 0 ? combine_lanes<Rule>(load_aligned<Width>(tile + k * Width))
+                               : combine_lanes<Rule>(load_strided<fan>(below + k * fan, 1));
       }
       __syncthreads();
     }
@@ -52,8 +51,8 @@ struct pyramid {
 
   /// The sum of packets [first, last).
   __device__ __forceinline__ T sum(int first, int last) const {
-    const add_fn add;
-    T total{};
+    const Rule add;
+    T total = Rule::template identity<T>();
     const T* level = sums;
     for (int height = 1, count = packets; height < levels; ++height, level += count, count /= fan) {
       for (; first % fan != 0; ++first) total = add(total, level[first]);
@@ -67,10 +66,10 @@ struct pyramid {
 };
 
 /// The sums of radius `radius` around each lane of packet `number`.
-template <int Width, class T>
-__device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const pyramid<T>& middle, int number,
-                                                          int radius) {
-  const add_fn add;
+template <int Width, class Rule, class T>
+__device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const pyramid<Rule, T>& middle,
+                                                          int number, int radius) {
+  const Rule add;
   const int whole = radius / Width;
   const int rest = radius % Width;
   const auto left = load_aligned<Width>(tile + (number - whole) * Width);
@@ -107,15 +106,15 @@ __device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const p
 
 /// The sums of `Count` neighbouring windows along a line, from the cells that they share. Each is `width` cells long,
 /// and that is at least `Count`.
-template <int Count, class T>
+template <class Rule, int Count, class T>
 __device__ __forceinline__ packet<T, Count> sum_windows(const T* line, int pitch, int width) {
-  const add_fn add;
+  const Rule add;
   T shared = line[(Count - 1) * pitch];
   for (int k = Count; k < width; ++k) shared = add(shared, line[k * pitch]);
   packet<T, Count> sums = splat<Count>(shared);
   PLAIT_UNROLL
   for (int k = Count - 2; k >= 0; --k) sums[k] = add(sums[k + 1], line[k * pitch]);
-  T tail{};
+  T tail = Rule::template identity<T>();
   PLAIT_UNROLL
   for (int k = 1; k < Count; ++k) {
     tail = add(tail, line[(width + k - 1) * pitch]);
@@ -126,7 +125,7 @@ __device__ __forceinline__ packet<T, Count> sum_windows(const T* line, int pitch
 
 /// Replaces the first `outputs` cells of each line along an axis with the sum of the `width` cells from there on. A thread
 /// owns a line, or if windows are long, a run of its outputs at a time.
-template <class T>
+template <class Rule, class T>
 __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, int pitch, int outputs,
                                                int width) {
   constexpr int run = tuning::box_run_bytes / greater_of<int>(sizeof(T), 4);
@@ -139,7 +138,7 @@ __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, i
       const int done = number / lines * Run;
       T* const part = line_of(number % lines) + lesser(done, outputs) * pitch;
       packet<T, Run> sums;
-      if (done < outputs) sums = sum_windows<Run>(part, pitch, width);
+      if (done < outputs) sums = sum_windows<Rule, Run>(part, pitch, width);
       __syncthreads();
       if (done < outputs) store_strided(part, pitch, sums);
     }
@@ -150,34 +149,35 @@ __device__ __forceinline__ void sum_along_axis(T* tile, int cells, int extent, i
     T* line = line_of(number);
     int done = 0;
     for (; width >= few && done + few <= outputs; done += few, line += few * pitch)
-      store_strided(line, pitch, sum_windows<few>(line, pitch, width));
-    for (; done < outputs; ++done, line += pitch) line[0] = sum_windows<1>(line, pitch, width)[0];
+      store_strided(line, pitch, sum_windows<Rule, few>(line, pitch, width));
+    for (; done < outputs; ++done, line += pitch) line[0] = sum_windows<Rule, 1>(line, pitch, width)[0];
   }
 }
 
 /// The sum of the input's cells [first, last) in the row of `at`, for every thread.
 /// `scratch` has a cell for each.
-template <int Width, class Reader, class T, int Rank>
-__device__ __forceinline__ T sum_gap(const extended_reader<Reader, T, Rank>& input, dims<Rank> at,
+template <class Rule, int Width, class Reader, class Axis, class T, int Rank>
+__device__ __forceinline__ T sum_gap(const extended_reader<Reader, Axis, Rank>& input, dims<Rank> at,
                                      index_t first, index_t last, T* scratch) {
   constexpr int threads = tuning::tile_threads;
-  const add_fn add;
+  const Rule add;
   const int thread = static_cast<int>(threadIdx.x);
-  T total{};
+  T total = Rule::template identity<T>();
   PLAIT_NO_UNROLL
   for (int k = 0; k < 3; ++k) {
-    const vec<run, 3> runs = runs_of(input.halo.edges.back(), input.halo.shape.back(), first, last);
+    const vec<run, 3> runs = runs_of(input.halo.axes.back(), input.halo.shape.back(), first, last);
     const run part = k == 0 ? runs[0] : k == 1 ? runs[1] : runs[2];
     if (part.times <= 0) continue;
-    careful_sum<T> sum;
+    batched_total<Rule, T> sum;
     for (index_t done = thread * Width; done < part.count; done += threads * Width) {
       at.back() = part.first + done;
       packet<T, Width> values = read<Width>(input, at);
       PLAIT_UNROLL
-      for (int lane = 1; lane < Width; ++lane) values[lane] = done + lane < part.count ? values[lane] : T{};
-      sum.add(sum_lanes(values));
+      for (int lane = 1; lane < Width; ++lane)
+        values[lane] = done + lane < part.count ? values[lane] : Rule::template identity<T>();
+      sum.add(combine_lanes<Rule>(values));
     }
-    total = add(total, repeated(sum.value(), part.times));
+    total = add(total, Rule::of_equal(sum.value(), part.times));
   }
 
   scratch[thread] = total;
@@ -201,14 +201,14 @@ struct box_args {
   int levels;
 };
 
-template <class T, class Ends, int Width, int Rank>
+template <class Rule, class T, class Ends, int Width, int Rank>
 __global__ void __launch_bounds__(tuning::tile_threads)
     box_kernel(const __grid_constant__ box_args<Ends, Width, Rank> args) {
   const auto& tiles = args.tiles;
   const auto& input = args.ends.input;
   const auto bounds = args.ends.bounds_of(tiles, static_cast<int>(blockIdx.x));
   T* const tile = carve<T>(shared_memory(), tiles.cells());
-  const pyramid<T> middle{tile + tiles.cells(), args.packets, args.levels};
+  const pyramid<Rule, T> middle{tile + tiles.cells(), args.packets, args.levels};
 
   const index_t radius = input.halo.before.back();
   const bool has_gap = radius > args.row_radius;
@@ -219,8 +219,8 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   T gap{};
   if (has_gap) {
     origin.back() = bounds.input_origin.back() - radius;
-    gap =
-        sum_gap<Width>(input, origin, origin.back() + tiles.outputs.back(), origin.back() + 2 * radius, tile);
+    gap = sum_gap<Rule, Width>(input, origin, origin.back() + tiles.outputs.back(),
+                               origin.back() + 2 * radius, tile);
   }
   PLAIT_NO_UNROLL
   for (int part = 0; part < (has_gap ? 2 : 1); ++part, origin.back() += 2 * radius) {
@@ -233,8 +233,8 @@ __global__ void __launch_bounds__(tuning::tile_threads)
   PLAIT_UNROLL
   for (int k = 0; k < Rank - 1; ++k) {
     if (tiles.before[k] == 0) continue;
-    sum_along_axis(tile, tiles.cells(), tiles.padded.extents[k], tiles.pitches[k], tiles.outputs[k],
-                   2 * tiles.before[k] + 1);
+    sum_along_axis<Rule>(tile, tiles.cells(), tiles.padded.extents[k], tiles.pitches[k], tiles.outputs[k],
+                         2 * tiles.before[k] + 1);
     __syncthreads();
   }
   middle.template build<Width>(tile);
@@ -245,7 +245,10 @@ __global__ void __launch_bounds__(tuning::tile_threads)
     if (!bounds.stored.holds(cell)) continue;
     const int centre = inner_product(cell, tiles.pitches) + tiles.before.back();
     packet<T, Width> sums = sum_along_row<Width>(tile, middle, centre / Width, args.row_radius);
-    if (has_gap) sums = add_lanes(sums, splat<Width>(gap));
+    if (has_gap) {
+      PLAIT_UNROLL
+      for (T& sum : sums) sum = Rule{}(sum, gap);
+    }
     args.ends.store(bounds, cell, vec<packet<T, Width>, 1>{sums});
   }
 }
@@ -254,16 +257,17 @@ template <gpu_space Space, class Destination, class Epilogue, box_node Box>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Box& box,
                 const saved_borders<Box::rank>& borders = {}) {
   using T = value_of<Box>;
+  using Rule = rule_of<Box>;
   const auto tiles = tiles_for<Destination>(box);
   constexpr int width = decltype(tiles)::width;
   const bool has_gap = leaves_gap(box);
   const int row_radius = has_gap ? tiles.before.back() : static_cast<int>(box.op.halo.before.back());
-  const int levels = pyramid<T>::levels_for(2 * (row_radius / width) - 1);
+  const int levels = pyramid<Rule, T>::levels_for(2 * (row_radius / width) - 1);
   const int packets = Box::rank > 1 ? tiles.outputs[0] * tiles.pitches[0] / width : tiles.padded.count;
-  const int cells = tiles.cells() + (levels > 0 ? pyramid<T>::size_for(packets) : 0);
+  const int cells = tiles.cells() + (levels > 0 ? pyramid<Rule, T>::size_for(packets) : 0);
   auto ends = make_stencil_ends<Space>(destination, epilogue, box, borders);
   launch(
-      space, box_kernel<T, decltype(ends), width, Box::rank>, tiles.blocks, tuning::tile_threads,
+      space, box_kernel<Rule, T, decltype(ends), width, Box::rank>, tiles.blocks, tuning::tile_threads,
       shared_bytes_for<T>(has_gap ? greater_of(cells, tuning::tile_threads) : cells),
       {ends, tiles, has_gap ? packet_grid<width, Box::rank>(vec_cast<index_t>(tiles.outputs)) : tiles.padded,
        row_radius, packets, levels});

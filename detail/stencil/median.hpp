@@ -1,0 +1,132 @@
+// The median of a window, as a stencil's function.
+#pragma once
+
+#include <plait/detail/stencil/box/rule.hpp>
+#include <plait/detail/stencil/tuning.hpp>
+#include <plait/detail/stencil/window.hpp>
+
+namespace plait::detail {
+
+/// Every second value, from number `First` on.
+template <int First, class T, int N>
+PLAIT_INLINE vec<T, (N + 1 - First) / 2> alternate(const vec<T, N>& values) {
+  vec<T, (N + 1 - First) / 2> some{};
+  PLAIT_UNROLL
+  for (int k = First; k < N; k += 2) some[k / 2] = values[k];
+  return some;
+}
+
+/// Batcher's odd-even merge of two sorted lists. A NaN reaches every value that depends on it.
+template <class T, int A, int B>
+PLAIT_INLINE vec<T, A + B> merged(const vec<T, A>& a, const vec<T, B>& b) {
+  if constexpr (A == 0 || B == 0) {
+    return concatenated(a, b);
+  } else if constexpr (A + B == 2) {
+    return {least_rule{}(a[0], b[0]), greatest_rule{}(a[0], b[0])};
+  } else {
+    const auto even = merged(alternate<0>(a), alternate<0>(b));
+    const auto odd = merged(alternate<1>(a), alternate<1>(b));
+    constexpr int evens = (A + 1) / 2 + (B + 1) / 2;
+    constexpr int pairs = lesser(evens - 1, A + B - evens);
+    vec<T, A + B> all{even[0]};
+    all.back() = evens - 1 > pairs ? even.back() : odd.back();
+    PLAIT_UNROLL
+    for (int k = 0; k < pairs; ++k) {
+      all[2 * k + 1] = least_rule{}(even[k + 1], odd[k]);
+      all[2 * k + 2] = greatest_rule{}(even[k + 1], odd[k]);
+    }
+    return all;
+  }
+}
+
+/// A merge sort that first sorts each `Run` of neighbours. The compiler drops the comparisons whose results are not used, and
+/// shares those of the runs that neighbouring windows have in common.
+template <int Run, class T, int N>
+PLAIT_INLINE vec<T, N> sorted_by_runs(const vec<T, N>& values) {
+  if constexpr (N == 1) {
+    return values;
+  } else {
+    constexpr int unit = N > Run ? Run : 1;
+    constexpr int first = static_cast<int>(std::bit_floor(unsigned{N / unit - 1})) * unit;
+    return merged(sorted_by_runs<unit>(part_of<0, first>(values)),
+                  sorted_by_runs<unit>(part_of<first, N - first>(values)));
+  }
+}
+
+/// An unsigned integer that is ordered as the values are.
+template <class T>
+PLAIT_INLINE auto order_key(T value) {
+  using key = std::make_unsigned_t<signed_of_size<sizeof(T)>>;
+  constexpr key sign = key{1} << (8 * sizeof(T) - 1);
+  const auto bits = copy_bits<key>(value);
+  return static_cast<key>(std::is_unsigned_v<T>                    ? bits
+                          : std::floating_point<T> && bits >= sign ? ~bits
+                                                                   : bits ^ sign);
+}
+
+template <class T, int... Radius>
+struct median_fn {
+  using cells = window<T, Radius...>;
+  using value = compute_t<T>;
+  static constexpr int rank = sizeof...(Radius);
+
+  PLAIT_INLINE T operator()(const cells& u) const {
+    if constexpr (cells::size > tuning::median_network_cells) {
+      return convert<T>(by_bisection(u));
+    } else {
+      // Each run has one index along the row.
+      constexpr int row = 2 * vec<int, rank>{Radius...}.back() + 1;
+      constexpr int run = cells::size / row;
+      const auto all = u.to_array();
+      vec<value, cells::size> columns;
+      PLAIT_UNROLL
+      for (int k = 0; k < cells::size; ++k) columns[k % row * run + k / row] = convert<value>(all[k]);
+      return convert<T>(sorted_by_runs<run>(columns)[cells::size / 2]);
+    }
+  }
+
+ private:
+  template <class Visit>
+  PLAIT_INLINE static void for_each_cell(const cells& u, const Visit& visit) {
+    constexpr vec<int, rank> radius{Radius...};
+    constexpr vec<int, rank> widths{(2 * Radius + 1)...};
+    vec<int, rank> at{};
+    PLAIT_NO_UNROLL
+    for (int rows = cells::size / widths.back(); rows > 0;
+         --rows, advance(at, along_row(widths, 1 - widths.back()))) {
+      for (int k = 0; k < widths.back(); ++k) {
+        const vec<int, rank> offset = along_row(at, k) - radius;
+        [&]<int... K>(std::integer_sequence<int, K...>) {
+          visit(convert<value, T>(u(offset[K]...)));
+        }(std::make_integer_sequence<int, rank>{});
+      }
+    }
+  }
+
+  /// Torben's method: each pass counts the cells up to the middle of a range, which then shrinks to the cells on one side. The
+  /// middle is that of the keys, so there are no more passes than bits.
+  PLAIT_INLINE static value by_bisection(const cells& u) {
+    value low = least_rule::identity<value>();
+    value high = greatest_rule::identity<value>();
+    for_each_cell(u, [&](value cell) {
+      low = least_rule{}(low, cell);
+      high = greatest_rule{}(high, cell);
+    });
+    while (!is_nan(low) && low < high) {
+      const auto middle = order_key(low) + (order_key(high) - order_key(low)) / 2;
+      value below = low;
+      value above = high;
+      int count = 0;
+      for_each_cell(u, [&](value cell) {
+        const bool is_below = order_key(cell) <= middle;
+        count += is_below ? 1 : 0;
+        below = is_below && cell > below ? cell : below;
+        above = !is_below && cell < above ? cell : above;
+      });
+      (count > cells::size / 2 ? high : low) = count > cells::size / 2 ? below : above;
+    }
+    return low;
+  }
+};
+
+}  // namespace plait::detail

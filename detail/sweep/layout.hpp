@@ -1,0 +1,138 @@
+// How a GPU's blocks share lines. A block keeps the same lines, and moves along them a tile at a time.
+#pragma once
+
+#include <plait/detail/backend/tiles.hpp>
+#include <plait/detail/core/divider.hpp>
+#include <plait/detail/sweep/lines.hpp>
+#include <plait/detail/sweep/tuning.hpp>
+
+namespace plait::detail {
+
+/// Gives the digits of a number, one for each axis, whatever their order of significance.
+template <int Rank>
+struct mixed_radix {
+  vec<divider<int>, Rank> weights;
+  vec<divider<int>, Rank> bases;
+
+  /// The last axis of `extents` counts fastest. Then axis `moved` is put first.
+  mixed_radix(const dims<Rank>& extents, int moved) {
+    const dims<Rank> strides = row_major_strides(extents);
+    for (int k = 0; k < Rank; ++k) {
+      const int to = k == moved ? 0 : k < moved ? k + 1 : k;
+      weights[to] = divider<int>(strides[k]);
+      bases[to] = divider<int>(extents[k]);
+    }
+  }
+
+  PLAIT_INLINE vec<int, Rank> operator()(int number) const {
+    vec<int, Rank> digits{};
+    PLAIT_UNROLL
+    for (int k = 0; k < Rank; ++k) {
+      const int higher = weights[k].quotient(number);
+      digits[k] = higher - bases[k].quotient(higher) * bases[k].divisor;
+    }
+    return digits;
+  }
+};
+
+/// Its axes are those of `map`. A thread moves a few cells of each tile, `step` apart along axis 0.
+template <int Rank>
+struct line_tiling {
+  dims<Rank> shape;
+  vec<int, Rank> along;  // 1 for the axis that the lines run along, and 0 for the others
+  vec<int, Rank> tile;
+  vec<int, Rank>
+      pitches;  // in shared memory, where a line's cells are neighbours and lines lie an odd number apart
+  mixed_radix<Rank> block;
+  mixed_radix<Rank> mover;
+  mixed_radix<Rank> line;
+  int movers;
+  int lines;
+  int step;
+  int cells;  // of a line in a tile
+  index_t length;
+  index_t tiles;  // along a line
+  index_t blocks;
+
+  [[nodiscard]] PLAIT_INLINE int shared_cells() const { return lines * (cells | 1); }
+};
+
+/// The loads that a thread has in flight, for each of these trees.
+template <class... Trees>
+constexpr int line_loads(const tuning::line_tile& tuned) {
+  const int words = ((leaf_count<Trees> * ceil_div(widest_leaf<Trees>, 4)) + ...);
+  return std::clamp(tuned.loaded_words / greater_of(words, 1), 1, tuning::most_line_loads);
+}
+
+/// As many lines as leave each a run that is worth loading, or fewer if there would be too few blocks.
+template <int Rank, int From>
+dims<Rank> tile_of_lines(const line_map<Rank, From>& all, const tuning::line_tile& tuned, index_t budget,
+                         index_t run) {
+  const auto power_below = [](index_t n) {
+    return static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(greater_of<index_t>(n, 1))));
+  };
+  const index_t least_cells =
+      lesser(greater_of<index_t>(tuned.least_cells, run / all.abreast()), all.length());
+  const index_t most = lesser<index_t>(power_below(budget / least_cells), tuned.threads);
+  const index_t fewest = lesser(all.abreast(), run / 4);  // a sector
+  index_t left = lesser(greater_of(power_below(all.count() / tuning::enough_line_blocks), fewest), most);
+  dims<Rank> tile = splat<Rank>(index_t{1});
+  for (int k = Rank - 1; k >= 0; --k) {
+    if (k == all.axis) continue;
+    const index_t extent = all.map.shape[k];
+    tile[k] = extent > 4 * left ? left : ceil_div(extent, ceil_div(extent, left));
+    left /= tile[k];
+  }
+  tile[all.axis] =
+      all.length() <= budget / product(tile) ? all.length() : power_below(budget / product(tile));
+  return tile;
+}
+
+/// The tiling, and the map to its axes. Each cell takes `shared_bytes`, and `cell_bytes` in its widest array.
+template <int Rank, int From>
+std::pair<line_tiling<Rank>, axis_map<Rank, From>> tile_lines(const line_map<Rank, From>& all,
+                                                              const tuning::line_tile& tuned, int loads,
+                                                              int shared_bytes, int cell_bytes) {
+  const index_t run = greater_of(tuning::line_run_bytes / cell_bytes, 4);
+  for (index_t budget = index_t{tuned.threads} * loads;; budget = budget * 3 / 4) {
+    const dims<Rank> tile = tile_of_lines(all, tuned, budget, run);
+    const index_t cells = tile[all.axis];
+    // The slowest axis that is long enough leaves the threads the longest runs.
+    const auto* const stepped = std::ranges::find_if(
+        tile, [&](index_t extent) { return extent >= lesser<index_t>(loads, largest(tile)); });
+    const int first = static_cast<int>(stepped - tile.begin());
+    dims<Rank> movers = tile;
+    movers[first] = lesser(tile[first], tuned.threads / (product(tile) / tile[first]));
+    dims<Rank> lines = tile;
+    lines[all.axis] = 1;
+    if (movers[first] * loads < tile[first] ||
+        (budget > 1 && product(lines) * (cells | 1) * shared_bytes > tuning::line_tile_bytes))
+      continue;
+
+    dims<Rank> blocks = cover(all.map.shape, tile);
+    const index_t tiles = std::exchange(blocks[all.axis], 1);
+    const auto [map, axis] = all.with_first(first);
+    line_tiling<Rank> made{map.shape,
+                           {},
+                           {},
+                           {},
+                           {blocks, first},
+                           {movers, first},
+                           {lines, first},
+                           static_cast<int>(product(movers)),
+                           static_cast<int>(product(lines)),
+                           static_cast<int>(movers[first]),
+                           static_cast<int>(cells),
+                           all.length(),
+                           tiles,
+                           product(blocks)};
+    made.along[axis] = 1;
+    for (int k = 0; k < Rank; ++k) {
+      made.tile[k] = k == axis ? made.cells : made.line.bases[k].divisor;
+      made.pitches[k] = k == axis ? 1 : made.line.weights[k].divisor * (made.cells | 1);
+    }
+    return {made, map};
+  }
+}
+
+}  // namespace plait::detail

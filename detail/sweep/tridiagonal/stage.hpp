@@ -1,0 +1,95 @@
+// How a tridiagonal solve is scheduled: as one kernel of elimination. A few long lines first try the partition method. Only
+// the device knows whether their rows allow that, so both are queued, and one of them does nothing.
+#pragma once
+
+#include <plait/detail/plan/assign.hpp>
+#include <plait/detail/sweep/tridiagonal/host.hpp>
+#include <plait/detail/sweep/tridiagonal/layout.hpp>
+#include <plait/detail/sweep/tridiagonal/partition.hpp>
+
+#ifdef __CUDACC__
+#include <plait/detail/sweep/tridiagonal/cuda.hpp>
+#endif
+
+namespace plait::detail {
+
+/// Only the rows that the user gave are checked.
+template <class Executor, class Destination, class Epilogue, tridiagonal_node Solve>
+void solve_by_parts(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                    const Solve& solve, std::uint8_t* findings, bool checks_rows) {
+  using T = value_of<Solve>;
+  using space = typename Executor::space;
+  const int axis = solve.op.swept;
+  dims<Solve::rank> shape = solve.shape;
+  shape[axis] /= tuning::partition_cells;
+  const auto term = [&] {
+    return executor.template temporary<T>(shape, "the equations of a long line's separators");
+  };
+  const auto unknowns = term();
+  if (shape[axis] > 0) {
+    const auto smaller = make_node<T>(solve.op, shape, term(), term(), term(), unknowns);
+    const auto terms = smaller.children.apply(
+        [&](const auto&... each) { return make_map("zip", zip_fn{}, shape, each...); });
+    const separator_finder<space, Solve> finder{
+        {solve, shape[axis]},
+        smaller.children.apply([](const auto&... each) { return vec<T*, 4>{each.data...}; }),
+        checks_rows ? findings : nullptr};
+    executor.step(
+        "reduced to its separators", [&](auto where) { run_parts(where, finder); }, terms,
+        placeholder_for(solve), solve);
+    solve_by_parts(executor, unknowns, placeholder_for(smaller), smaller, findings, false);
+  }
+  const part_solver<space, Solve, Destination, Epilogue> solver{
+      {solve, ceil_div<index_t>(solve.shape[axis], tuning::partition_cells)},
+      make_reader<target<space>>(unknowns),
+      make_reader<target<space>>(destination),
+      make_reader<target<space>>(epilogue),
+      findings};
+  executor.step(
+      "in parts, if diagonally dominant", [&](auto where) { run_parts(where, solver); }, destination,
+      epilogue, solve);
+}
+
+/// The trees have their axes in the order of memory.
+template <class Executor, class Destination, class Epilogue, tridiagonal_node Solve>
+void solve_lines(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                 const Solve& solve) {
+  constexpr bool on_gpu = gpu_space<typename Executor::space>;
+  constexpr tuning::partitioning tuned = on_gpu ? tuning::gpu_partitioning : tuning::host_partitioning;
+  const index_t length = solve.shape[solve.op.swept];
+  const bool tries_parts = length >= tuned.least_length && product(solve.shape) / length <= tuned.most_lines;
+  const auto findings =
+      evaluate_to_temporary(executor, make_constant(std::uint8_t{0}, dims<1>{tries_parts ? row_findings : 0}),
+                            "whether the rows are diagonally dominant");
+  if (tries_parts) solve_by_parts(executor, destination, epilogue, solve, findings.data, true);
+
+  const auto eliminate = [&](auto... checkpoints) {
+    const auto run = [&](auto space) {
+      run_elimination(space, destination, epilogue, solve, tries_parts ? findings.data : nullptr,
+                      checkpoints...);
+    };
+    executor.step(tries_parts ? "otherwise" : "", run, destination, epilogue, solve);
+  };
+  if constexpr (on_gpu) {
+    const auto checkpoints = executor.template temporary<elimination<value_of<Solve>>>(
+        checkpoints_of(tile_system(solve).first), "the checkpoints of an elimination");
+    eliminate(checkpoints.data);
+  } else {
+    eliminate();
+  }
+}
+
+/// A line is read whole before its first unknown is written, and no cell is read after it is written. So any operand may be
+/// the destination.
+template <class Executor, class Destination, class Epilogue, tridiagonal_node Solve>
+void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                     const Solve& solve) {
+  const bool clash = solve.children.apply(
+      [&](const auto&... operands) { return conflicts(destination, epilogue, operands...); });
+  write_apart_if(clash, executor, destination, [&](const auto& to) {
+    const auto [map, axis] = lines_of(to, epilogue, solve);
+    solve_lines(executor, remap(to, map), remap(epilogue, map), remap_system(solve, map, axis));
+  });
+}
+
+}  // namespace plait::detail
