@@ -20,6 +20,9 @@ enum class edge : std::uint8_t {
 /// Whether the cells outside are images of cells inside.
 PLAIT_INLINE bool folds(edge rule) { return rule >= edge::nearest && rule <= edge::odd; }
 
+/// Whether there are no cells outside.
+PLAIT_INLINE bool stops(edge rule) { return rule >= edge::valid; }
+
 /// Whether the cells next to the edge are not computed.
 PLAIT_INLINE bool holds(edge rule) { return rule >= edge::fixed; }
 
@@ -116,8 +119,11 @@ struct axis_rule {
   [[nodiscard]] PLAIT_INLINE bool has(edge wanted) const {
     return any([wanted](edge own) { return own == wanted; });
   }
+  [[nodiscard]] PLAIT_INLINE bool is_all(bool is_high, edge wanted) const {
+    return !any(is_high, [wanted](edge own) { return own != wanted; });
+  }
   [[nodiscard]] PLAIT_INLINE bool is_all(edge wanted) const {
-    return !any([wanted](edge own) { return own != wanted; });
+    return is_all(false, wanted) && is_all(true, wanted);
   }
 
   /// Whether every field's values beyond the ends repeat, or stay the same, however far a window reaches.

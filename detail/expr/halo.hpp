@@ -53,7 +53,7 @@ struct halo_rules {
     return std::ranges::any_of(axes, [&](const Axis& axis) { return axis.any(test); });
   }
   [[nodiscard]] bool has(edge wanted) const {
-    return any([wanted](edge own) { return own == wanted; });
+    return std::ranges::any_of(axes, [&](const Axis& axis) { return axis.has(wanted); });
   }
 
   /// Cells beyond a wrapping edge can be computed as if they were inside, unless only some fields wrap there.

@@ -5,6 +5,8 @@
 #include <plait/detail/stencil/tuning.hpp>
 #include <plait/detail/stencil/window.hpp>
 
+#include <cuda/std/bit>
+
 namespace plait::detail {
 
 /// Every second value, from number `First` on.
@@ -47,7 +49,7 @@ PLAIT_INLINE vec<T, N> sorted_by_runs(const vec<T, N>& values) {
     return values;
   } else {
     constexpr int unit = N > Run ? Run : 1;
-    constexpr int first = static_cast<int>(std::bit_floor(unsigned{N / unit - 1})) * unit;
+    constexpr int first = static_cast<int>(cuda::std::bit_floor(unsigned{N / unit - 1})) * unit;
     return merged(sorted_by_runs<unit>(part_of<0, first>(values)),
                   sorted_by_runs<unit>(part_of<first, N - first>(values)));
   }

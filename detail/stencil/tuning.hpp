@@ -204,7 +204,7 @@ inline constexpr int correlate_bytes = 32 * 1024;
 
 /// A Gaussian filter's block, the blocks that a multiprocessor's registers should hold, its tile, and the most that a tile as
 /// large as its halo may take.
-inline constexpr int gaussian_threads = 128;
+inline constexpr int gaussian_threads = 256;
 inline constexpr int gaussian_blocks = 4;
 inline constexpr int gaussian_bytes = 48 * 1024;
 inline constexpr int gaussian_packets = 2048;

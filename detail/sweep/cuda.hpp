@@ -28,22 +28,23 @@ __global__ void __launch_bounds__(tuning::sweep_tile.threads, tuning::sweep_tile
 
   typename line_mover<Loads, Rank>::template loaded<decltype(args.input)> coming;
   mover.start(args.input, 0, coming);
-  const bool has_line = mover.has_line();
   Carry carry{};
-  if (has_line) carry = read_one(args.first, mover.line());
 
   PLAIT_NO_UNROLL
   for (index_t tile = 0; tile < args.tiling.tiles; ++tile) {
     mover.finish(args.input, tile, coming, in);
     if (tile + 1 < args.tiling.tiles) mover.start(args.input, tile + 1, coming);
     __syncthreads();
-    in_batches<batch>(has_line ? mover.cells_in(tile) : 0, [&](auto count, int done) {
-      constexpr int size = decltype(count)::value;
-      const auto given = gather_fields<In, size>(in, mover.line_offset() + done, 1, field_indices<In>{});
-      packet<Carry, size> results;
-      PLAIT_UNROLL
-      for (int k = 0; k < size; ++k) results[k] = carry = args.step(carry, given[k]);
-      scatter_fields(out, mover.line_offset() + done, results, field_indices<Carry>{});
+    mover.template for_each_line<tuning::sweep_tile.threads>([&](const dims<Rank>& first, int offset) {
+      if (tile == 0) carry = read_one(args.first, first);
+      in_batches<batch>(mover.cells_in(tile), [&](auto count, int done) {
+        constexpr int size = decltype(count)::value;
+        const auto given = gather_fields<In, size>(in, offset + done, 1, field_indices<In>{});
+        packet<Carry, size> results;
+        PLAIT_UNROLL
+        for (int k = 0; k < size; ++k) results[k] = carry = args.step(carry, given[k]);
+        scatter_fields(out, offset + done, results, field_indices<Carry>{});
+      });
     });
     __syncthreads();
     mover.template store<Carry>(args.destination, args.epilogue, tile, out);
@@ -57,7 +58,7 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
   constexpr int loads = lesser(line_loads<input_of<Sweep>>(tuning::sweep_tile),
                                2 * line_loads<Destination, Epilogue>(tuning::sweep_tile));
   const auto [tiling, map] = tile_lines(lines_of(destination, epilogue, sweep), tuning::sweep_tile, loads,
-                                        field_bytes<in> + field_bytes<carry>, widest_leaf<Destination>);
+                                        {field_bytes<in> + field_bytes<carry>, 0, widest_leaf<Destination>});
   const auto input = remap(nth<0>(sweep.children), map);
   const auto first = remap(nth<1>(sweep.children), map);
   const auto to = remap(destination, map);

@@ -64,7 +64,8 @@ constexpr int line_loads(const tuning::line_tile& tuned) {
   return std::clamp(tuned.loaded_words / greater_of(words, 1), 1, tuning::most_line_loads);
 }
 
-/// As many lines as leave each a run that is worth loading, or fewer if there would be too few blocks.
+/// As many lines as leave each a run that is worth loading, or fewer if there would be too few blocks. Only if they fit whole
+/// may they be more than the threads.
 template <int Rank, int From>
 dims<Rank> tile_of_lines(const line_map<Rank, From>& all, const tuning::line_tile& tuned, index_t budget,
                          index_t run) {
@@ -73,8 +74,9 @@ dims<Rank> tile_of_lines(const line_map<Rank, From>& all, const tuning::line_til
   };
   const index_t least_cells =
       lesser(greater_of<index_t>(tuned.least_cells, run / all.abreast()), all.length());
-  const index_t most = lesser<index_t>(power_below(budget / least_cells), tuned.threads);
-  const index_t fewest = lesser(all.abreast(), run / 4);  // a sector
+  const index_t most =
+      lesser<index_t>(power_below(budget / least_cells), least_cells < all.length() ? tuned.threads : budget);
+  const index_t fewest = lesser(all.abreast(), index_t{8});  // a sector of floats
   index_t left = lesser(greater_of(power_below(all.count() / tuning::enough_line_blocks), fewest), most);
   dims<Rank> tile = splat<Rank>(index_t{1});
   for (int k = Rank - 1; k >= 0; --k) {
@@ -88,12 +90,19 @@ dims<Rank> tile_of_lines(const line_map<Rank, From>& all, const tuning::line_til
   return tile;
 }
 
-/// The tiling, and the map to its axes. Each cell takes `shared_bytes`, and `cell_bytes` in its widest array.
+/// What a tile takes of shared memory, for each cell and for each position along the lines, and a cell's size in its arrays.
+struct line_bytes {
+  int shared;
+  int shared_along;
+  int cell;
+};
+
+/// The tiling, and the map to its axes.
 template <int Rank, int From>
 std::pair<line_tiling<Rank>, axis_map<Rank, From>> tile_lines(const line_map<Rank, From>& all,
                                                               const tuning::line_tile& tuned, int loads,
-                                                              int shared_bytes, int cell_bytes) {
-  const index_t run = greater_of(tuning::line_run_bytes / cell_bytes, 4);
+                                                              const line_bytes& bytes) {
+  const index_t run = greater_of(tuned.run_bytes / bytes.cell, 4);
   for (index_t budget = index_t{tuned.threads} * loads;; budget = budget * 3 / 4) {
     const dims<Rank> tile = tile_of_lines(all, tuned, budget, run);
     const index_t cells = tile[all.axis];
@@ -106,7 +115,8 @@ std::pair<line_tiling<Rank>, axis_map<Rank, From>> tile_lines(const line_map<Ran
     dims<Rank> lines = tile;
     lines[all.axis] = 1;
     if (movers[first] * loads < tile[first] ||
-        (budget > 1 && product(lines) * (cells | 1) * shared_bytes > tuning::line_tile_bytes))
+        (budget > 1 &&
+         (product(lines) * bytes.shared + bytes.shared_along) * (cells | 1) > tuning::line_tile_bytes))
       continue;
 
     dims<Rank> blocks = cover(all.map.shape, tile);

@@ -27,16 +27,17 @@ class line_mover {
                 : 0;
   }
 
-  /// The first cell of the line that this thread computes, if it `has_line`.
-  [[nodiscard]] __device__ __forceinline__ dims<Rank> line() const {
-    return origin() + tiling_.line(static_cast<int>(threadIdx.x));
+  /// Calls `body(index of its first cell, offset in shared memory)` for each line that this thread computes. There is only one
+  /// if they take several tiles.
+  template <int Threads, class Body>
+  __device__ __forceinline__ void for_each_line(const Body& body) const {
+    PLAIT_NO_UNROLL
+    for (int number = static_cast<int>(threadIdx.x); number < tiling_.lines; number += Threads) {
+      const dims<Rank> first = origin() + tiling_.line(number);
+      if (holds(first)) body(first, number * (tiling_.cells | 1));
+    }
   }
-  [[nodiscard]] __device__ __forceinline__ bool has_line() const {
-    return static_cast<int>(threadIdx.x) < tiling_.lines && holds(line());
-  }
-  [[nodiscard]] __device__ __forceinline__ int line_offset() const {
-    return static_cast<int>(threadIdx.x) * (tiling_.cells | 1);
-  }
+
   [[nodiscard]] PLAIT_INLINE int cells_in(index_t tile) const {
     return static_cast<int>(lesser<index_t>(tiling_.length - tile * tiling_.cells, tiling_.cells));
   }

@@ -11,17 +11,19 @@ struct line_tile {
   int blocks;        // that a multiprocessor's registers should hold
   int loaded_words;  // that a thread has in flight
   int least_cells;   // of each line
+  int run_bytes;     // that should be contiguous
 };
-inline constexpr line_tile sweep_tile{256, 4, 16, 16};
+inline constexpr line_tile sweep_tile{256, 3, 16, 16, 256};
 
-/// Elimination saves three values for each tile of a line, so its tiles are longer.
-inline constexpr line_tile tridiagonal_tile{128, 5, 32, 32};
+/// Elimination saves a state for each tile of a line, so its tiles are longer. Where each line has its own matrix it waits for
+/// divisions, and needs as many lines at a time as shared memory holds.
+inline constexpr line_tile tridiagonal_tile{128, 4, 32, 32, 128};
+inline constexpr line_tile factored_tile{256, 3, 16, 32, 256};
 
 inline constexpr int most_line_loads = 16;
 inline constexpr int line_tile_bytes = 48 * 1024;
 
-/// The bytes that should be contiguous in a tile, and the blocks that keep the GPU's memory busy.
-inline constexpr int line_run_bytes = 128;
+/// The blocks that keep the GPU's memory busy.
 inline constexpr int enough_line_blocks = 256;
 
 /// The cells that a thread takes from its line at a time, so that it waits for shared memory only once.

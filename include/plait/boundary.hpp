@@ -38,6 +38,8 @@ struct sided_rule {
   rule<Low> low;
   rule<High> high;
 };
+template <class Low, class High>
+sided_rule(rule<Low>, rule<High>) -> sided_rule<Low, High>;
 
 /// 2v - c, 2v - b, 2v - a | a b c: the value `v` lies on the face, half a cell outside.
 template <detail::number T = bool>
@@ -131,11 +133,10 @@ template <detail::axis_boundary Low, detail::axis_boundary High>
 constexpr auto sides(const Low& low, const High& high) {
   const auto first = detail::end_of<false>(low);
   const auto last = detail::end_of<true>(high);
-  for (const detail::edge end : {first.edge, last.edge}) {
-    if (end == wrap.edge || end == valid.edge)
-      detail::fail<value_error>("sides", "`wrap` and `valid` are rules for both ends of an axis");
-  }
-  return sided_rule<decltype(first.value), decltype(last.value)>{first, last};
+  if (first.edge == wrap.edge || first.edge == valid.edge || last.edge == wrap.edge ||
+      last.edge == valid.edge)
+    detail::fail<value_error>("sides", "`wrap` and `valid` are rules for both ends of an axis");
+  return sided_rule{first, last};
 }
 
 /// A rule for each axis. They apply in order, so where two constants meet in a corner, the later wins, as in numpy.pad.
@@ -205,7 +206,7 @@ void set_end(const char* operation, Axis& axis, int side, const Rules&... given)
   const edge edges[] = {given.edge...};
   std::copy_n(edges, Axis::sets, axis.edges[side].begin());
   for (const edge own : edges) {
-    if (own != edges[0] && greater_of(own, edges[0]) >= edge::valid)
+    if (own != edges[0] && (stops(own) || stops(edges[0])))
       fail<value_error>(operation, "the fields must have `valid`, `fixed` and `fixed_at` at the same ends");
   }
   const auto set_fields = [&]<class T, int... K>(T& values, std::integer_sequence<int, K...>) {

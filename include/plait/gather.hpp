@@ -19,7 +19,7 @@ auto make_pad(const Input& input, const dims<Input::rank>& widths, const Boundar
     if (widths[k] < 0) fail<value_error>("pad", "the width ", widths[k], " is negative");
     if (widths[k] > max_index / 4 - input.shape[k] / 2)
       fail<shape_error>("pad", "shape ", input.shape, " with widths ", widths, " overflows 64 bits");
-    if (halo.axes[k].any([](edge rule) { return rule >= edge::valid; }))
+    if (halo.axes[k].any(stops))
       fail<value_error>("pad", "`valid` and `fixed` give no cells beyond axis ", k);
     if (halo.axes[k].any(folds) && input.shape[k] == 0 && widths[k] > 0)
       fail<value_error>("pad", "axis ", k, " of shape ", input.shape, " has no cells to repeat");

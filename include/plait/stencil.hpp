@@ -31,7 +31,7 @@ auto make_box(const char* name, const Input& input, const dims<Input::rank>& rad
     // Reaching further than across the array changes nothing under these rules.
     const auto& axis = halo.axes[k];
     const bool saturates =
-        axis.any([](edge rule) { return rule >= edge::valid; }) ||
+        axis.any(stops) ||
         (std::same_as<Rule, box_sum_rule> ? adds_zeros && axis.is_all(edge::constant) : axis.is_regular());
     if (saturates) halo.before[k] = halo.after[k] = lesser(radius[k], input.shape[k]);
     if (halo.before[k] > max_index / 8)

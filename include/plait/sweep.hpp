@@ -66,6 +66,9 @@ auto make_first_carries(const Init& init, const dims<Rank>& shape, [[maybe_unuse
   }
 }
 
+template <class Coefficient>
+concept is_line = number<Coefficient> || Coefficient::rank <= 1;
+
 /// A coefficient of each row, in the shape of the right side.
 template <class T, operand Coefficient, int Rank>
 auto make_coefficient(const Coefficient& given, const dims<Rank>& shape, [[maybe_unused]] int axis) {
@@ -126,7 +129,9 @@ auto solve_tridiagonal(const Lower& lower, const Diagonal& diagonal, const Upper
   const auto& right = detail::node_of(rhs);
   const int k = detail::to_axis("solve_tridiagonal", axis, Rhs::rank);
   return expr(detail::converted<result>(detail::make_node<T>(
-      detail::tridiagonal_op{k}, right.shape, detail::make_coefficient<T>(lower, right.shape, k),
+      detail::tridiagonal_op < (Rhs::rank > 1) &&
+          (detail::is_line<Lower> && detail::is_line<Diagonal> && detail::is_line<Upper>) > {k},
+      right.shape, detail::make_coefficient<T>(lower, right.shape, k),
       detail::make_coefficient<T>(diagonal, right.shape, k),
       detail::make_coefficient<T>(upper, right.shape, k), detail::converted<T>(right))));
 }

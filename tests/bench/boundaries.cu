@@ -78,7 +78,7 @@ void two_fields(int count) {
     tie(u, v) = plait::iterate<1, 1>(zip(a, b), exchange{}, count, rule);
   };
   on_device({.plait = [&] { run(boundary::per_field(rule_for(wall::odd), rule_for(wall::sides))); },
-             .check = [&] { return allclose(count % 2 == 0 ? u : v, single).item(); },
+             .check = [&] { return allclose(count % 2 == 0 ? u : v, single); },
              .steps = count},
             {"zero", [&] { run(boundary::zero); }, count}, copy_of(bytes_of(a, b, u, v)), 1.05, of::baseline);
 }

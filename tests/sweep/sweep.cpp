@@ -47,13 +47,13 @@ TEST_CASE("differential: a sweep along any axis, either way, from a carry for ea
 
 TEST_CASE("a sweep of many lines, long and short, runs in place") {
   dice rng(151);
-  for (const index& shape : std::vector<index>{{9000, 3}, {3, 9000}, {600, 70}, {1, 5000}}) {
+  for (const index& shape : std::vector<index>{{140'000, 2}, {3, 9000}, {600, 70}, {1, 5000}}) {
     for (const int axis : {0, 1}) {
       scattered<float, 2> a(rng, shape);
       const auto e = sweep(a.view(), 5, hash_step{}, axis);
       CHECK(explain(a.view(), e).temporary_bytes() == 0);
       a.view() = e;
-      CHECK(a.now() == naive_sweep(a.data, {{}, std::vector(9000, 5.0)}, axis, false));
+      CHECK(a.now() == naive_sweep(a.data, {{}, std::vector(140'000, 5.0)}, axis, false));
     }
   }
 }

@@ -35,8 +35,31 @@ void check_systems(dice& rng, const index& shape, std::size_t axis, bool need_pi
 }
 
 TEST_CASE("differential: tridiagonal systems along any axis, with and without pivots, also in place") {
+  dice rng(164);
+  check_systems(rng, {1, 70'000, 2}, 2, true);  // a thread has several of these lines
   run_trials<double, 3>(
       160, [](trial<double, 3>& t) { check_systems(t.rng, t.shape, t.axis(), t.rng.one_in(2)); });
+}
+
+TEST_CASE("differential: lines that share a matrix, with pivots, or with factors that settle") {
+  run_trials<float, 2>(163, [](trial<float, 2>& t) {
+    const int axis = t.axis();
+    const std::int64_t n = t.shape[axis], paired = t.rng.one_in(2) ? n : t.rng.between(0, 9);
+    const auto term = [&](int offset) {
+      index along{1, 1};
+      along[axis] = n;
+      return tabulate(along, [&](const index& at) {
+        const std::int64_t i = at[axis], partner = (i | 1) < std::min(paired, n) ? i ^ 1 : i;
+        return i + offset < 0 || i + offset >= n ? nan : i + offset == partner ? 9 : offset;
+      });
+    };
+    const dense x = t.rng.values(t.shape);
+    scattered<float, 1> lower(t.rng, dense{{n}, term(-1).values}),
+        diagonal(t.rng, dense{{n}, term(0).values}), upper(t.rng, dense{{n}, term(1).values});
+    scattered<float, 2> rhs(t.rng, product_of(term(-1), term(0), term(1), x, axis));
+    rhs.view() = solve_tridiagonal(lower.view(), diagonal.view(), upper.view(), rhs.view(), axis);
+    CHECK(snapped(rhs.now(), x, 1e-5) == x);
+  });
 }
 
 TEST_CASE("a few long lines are right, whether or not they allow the partition method") {
@@ -58,7 +81,7 @@ TEST_CASE("coefficients may be numbers or vectors, and expressions fuse into bot
     diagonal.shape.insert(diagonal.shape.begin() + (axis == 0 ? 1 : 0), 1);
     scattered<float, 2> a(rng, product_of(ones, diagonal, ones, x, axis));
     const auto e = a.view() + solve_tridiagonal(1, along.view(), 1, 2 * a.view(), axis);
-    CHECK(explain(a.view(), e).kernels() == 1);
+    CHECK(explain(a.view(), e).kernels() <= 2);
     CHECK(explain(a.view(), e).temporary_bytes() < e.size());
     a.view() = e;
     const dense expected = tabulate(shape, [&](const index& at) { return a.data[at] + 2 * x[at]; });

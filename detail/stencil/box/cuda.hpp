@@ -65,41 +65,49 @@ struct pyramid {
   }
 };
 
+/// The sums of windows that span `whole` packets and `Rest` cells to each side of packet `number`: running sums towards the
+/// middle from the left, and away from it to the right.
+template <int Width, int Rest = 0, class Rule, class T>
+__device__ __forceinline__ packet<T, Width> sum_wide(const T* tile, const pyramid<Rule, T>& middle,
+                                                     int number, int whole, int rest) {
+  if constexpr (Rest + 1 < Width) {
+    if (rest > Rest) return sum_wide<Width, Rest + 1>(tile, middle, number, whole, rest);
+  }
+  const Rule add;
+  const auto packet_at = [&](int distance) {
+    return load_aligned<Width>(tile + (number + distance) * Width);
+  };
+  const int far = whole + (Rest > 0 ? 1 : 0);
+  auto left = concatenated(part_of<Width - Rest, Rest>(packet_at(-far)), packet_at(-whole));
+  const auto right = concatenated(packet_at(whole), part_of<0, Rest>(packet_at(far)));
+  PLAIT_UNROLL
+  for (int k = Width + Rest - 2; k >= 0; --k) left[k] = add(left[k], left[k + 1]);
+  T shared = middle.sum(number - whole + 1, number + whole);
+  PLAIT_UNROLL
+  for (int k = 0; k < Width + Rest; ++k) {
+    shared = add(shared, right[k]);
+    if (k >= Rest) left[k - Rest] = add(left[k - Rest], shared);
+  }
+  return part_of<0, Width>(left);
+}
+
 /// The sums of radius `radius` around each lane of packet `number`.
 template <int Width, class Rule, class T>
 __device__ __forceinline__ packet<T, Width> sum_along_row(const T* tile, const pyramid<Rule, T>& middle,
                                                           int number, int radius) {
+  if (radius >= Width) return sum_wide<Width>(tile, middle, number, radius / Width, radius % Width);
   const Rule add;
-  const int whole = radius / Width;
-  const int rest = radius % Width;
-  const auto left = load_aligned<Width>(tile + (number - whole) * Width);
-  auto right = left;
-  auto sums = left;
-  if (whole > 0) {
-    right = load_aligned<Width>(tile + (number + whole) * Width);
-    PLAIT_UNROLL
-    for (int lane = Width - 2; lane >= 0; --lane) sums[lane] = add(sums[lane], sums[lane + 1]);
-    T shared = middle.sum(number - whole + 1, number + whole);
-    PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) {
-      shared = add(shared, right[lane]);
-      sums[lane] = add(sums[lane], shared);
-    }
-  }
-  if (rest == 0) return sums;
-
-  const auto far_left = load_aligned<Width>(tile + (number - whole - 1) * Width);
-  const auto far_right = load_aligned<Width>(tile + (number + whole + 1) * Width);
+  const auto own = load_aligned<Width>(tile + number * Width);
+  if (radius == 0) return own;
+  const auto cells = concatenated(concatenated(load_aligned<Width>(tile + (number - 1) * Width), own),
+                                  load_aligned<Width>(tile + (number + 1) * Width));
+  auto sums = own;
   PLAIT_UNROLL
   for (int d = 1; d < Width; ++d) {
-    if (d > rest) break;
+    if (d > radius) break;
     PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) {
-      sums[lane] = add(sums[lane],
-                       lane >= d ? left[(lane - d + Width) % Width] : far_left[(lane - d + Width) % Width]);
-      sums[lane] =
-          add(sums[lane], lane + d < Width ? right[(lane + d) % Width] : far_right[(lane + d) % Width]);
-    }
+    for (int lane = 0; lane < Width; ++lane)
+      sums[lane] = add(add(sums[lane], cells[Width + lane - d]), cells[Width + lane + d]);
   }
   return sums;
 }

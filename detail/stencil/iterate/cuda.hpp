@@ -182,14 +182,14 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
 /// Renews the images within a radius of the array, which has the cells `inside`. Inlined, its loop invariants would take the
 /// registers that the steps need.
 template <class Layout, class State, class Axis, int Rank>
-__device__ __attribute__((noinline)) void renew_images(const halo_rules<Axis, Rank>& halo,
-                                                       cell_range<Rank> inside) {
+__device__ __attribute__((noinline)) void renew_images(vec<Axis, Rank> axes, cell_range<Rank> inside) {
   using In = typename Axis::value_type;
   const pointers_to<In> tile = carve<In>(shared_memory(), product(Layout::tile()));
   const auto offset_of = [](const cell_index<Rank>& cell) {
     return inner_product(cell, row_major_strides(Layout::tile()));
   };
-  const cell_ring<Rank> images = images_around(inside, halo.axes, Layout::radius(), Layout::tile());
+  const halo_rules<Axis, Rank> halo{.axes = axes};
+  const cell_ring<Rank> images = images_around(inside, axes, Layout::radius(), Layout::tile());
   for_each_in<product(Layout::grid())>(images, [&](const cell_index<Rank>& cell) {
     const In value = extend_tile(halo, inside, cell, [&](const cell_index<Rank>& from) {
       return load_cell<In>(tile, offset_of(from))[0];
@@ -271,7 +271,7 @@ __global__ void __launch_bounds__(product(Layout::grid()),
         }
       }
       if (args.has_images) {
-        renew_images<Layout, State>(halo, array_cells(halo, origin, Layout::tile()));
+        renew_images<Layout, State>(halo.axes, array_cells(halo, origin, Layout::tile()));
         __syncthreads();
       }
       cells.template load<field_count<State>>();

@@ -22,7 +22,6 @@ struct level_args {
   Ends ends;
   Rule rule;
   int steps;
-  bool has_images;
   bool gives_values;  // by `fixed_at`
   column_tiling columns;
 };
@@ -86,9 +85,21 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     own.loaded = rows_from(0);
     own.wrapped = wraps ? rows_from(halo.shape[1]) : 0;
     own.filled = rows_where([&](int k) { return !has_cells || is_filled(1, corner_[1] + k); });
+    own.live = rows_in(live_);
     own.stored = rows_in(stored_);
 
-    find_image(array_cells(halo, origin, extents));
+    // The plane beyond the first edge is made once two follow it.
+    constexpr int never = INT32_MIN;
+    const int end = static_cast<int>(halo.shape[0]) - origin_[0];
+    const vec<int, 2> ends{has_images_at(halo.axes[0], false) && origin_[0] < 0 ? 1 - origin_[0] : never,
+                           has_images_at(halo.axes[0], true) && end < extents[0] ? end : never};
+    sees_images_ = find_image(array_cells(halo, origin, extents)) || ends[0] != never || ends[1] != never;
+    if (thread_ == 0) {
+      const vec<int, 2> unfilled{is_filled(0, live_.first[0] - 1) ? live_.first[0] : never,
+                                 is_filled(0, live_.last[0]) ? live_.last[0] : INT32_MAX};
+      column() = {origin_[0], stored_.last[0], {live_.first[0], live_.last[0]}, unfilled, ends};
+    }
+    __syncthreads();
   }
 
   __device__ __forceinline__ void run() {
@@ -102,6 +113,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
     const auto take_steps = [&](int plane) {
       own_cells after = coming;
+      const unsigned live = live_levels(plane);
       PLAIT_UNROLL
       for (int level = 0; level < steps; ++level) {
         const vec<int, 3> offsets = offsets_ + splat<3>(3 * level * layout::plane_cells + 1);
@@ -109,9 +121,11 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
         for (int k = 0; k < rows; ++k) (put<K>(offsets[2] + own_offset(k), after[k]), ...);
         __syncthreads();
         if (level == 0) coming = load(plane + 1);  // any earlier, the stores above would wait for it
-        if (args_.has_images && (sees_images_ || is_at_end(plane - level))) [[unlikely]]
+        if (sees_images_) [[unlikely]]
           renew_images(plane - level, offsets, before[level], after);
-        const own_cells next = step(level, plane - level - 1, offsets, {before[level], centre[level], after});
+        const own_cells next = !has_bit(live, level) ? centre[level]
+                                                     : step(level, plane - level - 1, offsets,
+                                                            {before[level], centre[level], after});
         before[level] = centre[level];
         centre[level] = after;
         after = next;
@@ -125,7 +139,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     };
     // After three planes each can be back in the registers that it started in.
     PLAIT_NO_UNROLL
-    for (int plane = 0; plane < stored_.last[0] + steps; plane += 3) {
+    for (int plane = 0; plane < column().end + steps; plane += 3) {
       PLAIT_UNROLL
       for (int turn = 0; turn < 3; ++turn) take_steps(plane + turn);
     }
@@ -133,14 +147,29 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
  private:
   [[nodiscard]] __device__ __forceinline__ level_notes<In>& notes() const {
-    return reinterpret_cast<level_notes<In>*>(shared_memory())[thread_];
+    return *reinterpret_cast<level_notes<In>*>(shared_memory() + sizeof(column_notes) +
+                                               thread_ * notes_pitch<In>);
+  }
+
+  [[nodiscard]] __device__ __forceinline__ static column_notes& column() {
+    return *reinterpret_cast<column_notes*>(shared_memory());
+  }
+
+  PLAIT_INLINE static bool lies_in(const vec<int, 2>& range, int plane) {
+    return plane >= range[0] && plane < range[1];
+  }
+
+  /// A bit for each level that takes a step in the turn of this plane.
+  [[nodiscard]] __device__ __forceinline__ unsigned live_levels(int plane) const {
+    const auto below = [&](int level) { return (1U << lesser(greater_of(level, 0), args_.steps)) - 1; };
+    return live_rows_ == 0 ? 0 : below(plane - column().live[0]) & ~below(plane - column().live[1]);
   }
 
   /// Whether a constant stands at this place along an axis.
   [[nodiscard]] PLAIT_INLINE bool is_filled(int axis, int place) const {
-    const bool is_high = place >= live_.last[axis];
-    return !args_.ends.input.halo.axes[axis].any(is_high, [](edge rule) { return rule != edge::constant; }) &&
-           (is_high || place < live_.first[axis]);
+    const bool is_high = axis_type::is_sided && place >= live_.last[axis];
+    return args_.ends.input.halo.axes[axis].is_all(is_high, edge::constant) &&
+           (place < live_.first[axis] || place >= live_.last[axis]);
   }
 
   /// Calls `body(some)`. Most threads have all the rows or none, and then get code with no tests.
@@ -165,14 +194,14 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
         if (has_bit(wanted, k)) cells[k] = read_one(input, dims<3>{0, k, 0});
       }
     };
-    if (is_filled(0, plane)) [[unlikely]] {
+    if (!lies_in(column().unfilled, plane)) [[unlikely]] {
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k)
-        cells[k] = has_bit(own.filled, k) ? own.beside : halo.axes[0].value(plane >= live_.last[0]);
+        cells[k] = has_bit(own.filled, k) ? own.beside : halo.axes[0].value(plane >= column().unfilled[1]);
       return cells;
     }
-    const dims<3> top{index_within(halo, index{origin_[0] + plane, 0, 0}, {}, halo.shape)[0], own.source[0],
-                      own.source[1]};
+    const dims<3> top{index_within(halo, index{column().origin + plane, 0, 0}, {}, halo.shape)[0],
+                      own.source[0], own.source[1]};
     with_rows(own.loaded, [&](unsigned wanted) { load_rows(wanted, top); });
     if (own.wrapped != 0) [[unlikely]]
       load_rows(own.wrapped, top - dims<3>{0, halo.shape[1], 0});
@@ -207,17 +236,19 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     if constexpr (layout::template is_shared<Field>) field<Field>(cell) = shared<Field>()[offset];
   }
 
-  __device__ __forceinline__ void find_image(const cell_range<3>& inside) {
+  /// Notes the image that this thread renews in each plane. Returns whether any thread has one.
+  __device__ __forceinline__ bool find_image(cell_range<3> inside) {
     const auto& halo = args_.ends.input.halo;
     const cell_ring<3> images =
         images_in_plane(inside, halo.axes, Rule::radius(), layout::height, layout::width);
-    sees_images_ = images.size() > 0;
     owns_images_ = !images.inner.holds(corner_, {1, rows, 1});
     level_notes<In>& own = notes();
     own.image = -1;
-    if (thread_ >= images.size()) return;
+    if (thread_ >= images.size()) return images.size() > 0;
     index at = images[thread_];
     own.image = static_cast<std::int16_t>(offset_of(at));
+    // Plain rules only copy, so a constant beside an image can be copied too.
+    if (!axis_type::is_sided) inside = images.inner;
     at[0] = inside.first[0];
     for (int set = 0; set < axis_type::sets; ++set) {
       const index from = inside.first + halo.locate(at - inside.first, inside.last - inside.first, set).at;
@@ -228,6 +259,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
       own.crossed[k - 1] = static_cast<std::int8_t>(at[k] < inside.first[k]  ? -1
                                                     : at[k] < inside.last[k] ? 0
                                                                              : 1);
+    return true;
   }
 
   /// One field of this thread's image, in the plane at `offset`.
@@ -239,20 +271,13 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     take<Field>(offset + own.original[set], cell);
     PLAIT_UNROLL
     for (int k = 1; k < 3; ++k) {
-      if (own.crossed[k - 1] != 0)
+      if (axis_type::is_sided && own.crossed[k - 1] != 0)
         cell = args_.ends.input.halo.axes[k].change_at(own.crossed[k - 1] > 0, set)(cell);
     }
     put<Field>(offset + own.image, cell);
   }
 
-  /// Whether a plane beyond an end is made when this one is a level's newest. The first is made once two follow it.
-  [[nodiscard]] PLAIT_INLINE bool is_at_end(int plane) const {
-    const auto& halo = args_.ends.input.halo;
-    const int at = origin_[0] + plane;
-    return (at == 1 || at == static_cast<int>(halo.shape[0])) && has_images_at(halo.axes[0], at > 1);
-  }
-
-  /// One field of this thread's cells in that plane. Mirrored, they come from the plane that is furthest from it.
+  /// One field of this thread's cells in a plane beyond an end. Mirrored, they come from the plane that is furthest from it.
   template <int Field>
   __device__ __forceinline__ void make_end(bool is_high, int to, int near, int far) const {
     const axis_type& axis = args_.ends.input.halo.axes[0];
@@ -262,8 +287,9 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     for (int k = 0; k < rows; ++k) {
       In cell{};
       take<Field>(from + k * layout::threads + thread_, cell);
-      put<Field>(to + k * layout::threads + thread_,
-                 has_bit(notes().filled, k) ? cell : axis.change_at(is_high, set)(cell));
+      put<Field>(to + k * layout::threads + thread_, !axis_type::is_sided || has_bit(notes().filled, k)
+                                                         ? cell
+                                                         : axis.change_at(is_high, set)(cell));
     }
   }
 
@@ -273,8 +299,9 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     const bool has_image = notes().image >= 0;
     if (has_image) (renew_image<K>(offsets[2]), ...);
     __syncthreads();
-    if (is_at_end(plane)) {
-      const bool is_high = origin_[0] + plane > 1;
+    const bool is_high = plane == column().ends[1];
+    const bool is_at_end = is_high || plane == column().ends[0];
+    if (is_at_end) {
       const int to = is_high ? offsets[2] : offsets[0];
       (make_end<K>(is_high, to, offsets[1], is_high ? offsets[0] : offsets[2]), ...);
       __syncthreads();
@@ -285,21 +312,24 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k) (take<K>(offsets[0] + own_offset(k), before[k]), ...);
     }
-    if (is_at_end(plane) || owns_images_) {
+    if (is_at_end || owns_images_) {
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k) (take<K>(offsets[2] + own_offset(k), after[k]), ...);
     }
   }
 
-  /// Gives the cells of a plane the values of `fixed_at`.
+  /// Gives the cells of a plane the values of `fixed_at`. A loop that is not unrolled keeps this rare code short.
   __device__ __forceinline__ void hold_cells(int plane, own_cells& cells) const {
-    const auto& halo = args_.ends.input.halo;
-    if (live_rows_ == all_rows && plane >= live_.first[0] && plane < live_.last[0]) return;
-    PLAIT_UNROLL
+    if ((live_rows_ == all_rows && lies_in(column().live, plane)) || !lies_in(column().unfilled, plane))
+      return;
+    const level_notes<In>& own = notes();
+    PLAIT_NO_UNROLL
     for (int k = 0; k < rows; ++k) {
-      const dims<3> at = vec_cast<index_t>(origin_ + corner_ + index{plane, k, 0});
-      if (!is_filled(0, plane) && !has_bit(notes().filled, k))
-        assign_leading(cells[k], halo.held_value(at, convert<State>(cells[k])));
+      In cell = cells[0];
+      const dims<3> at{column().origin + plane, own.target[0] + k, own.target[1]};
+      if (!has_bit(own.filled, k))
+        assign_leading(cell, args_.ends.input.halo.held_value(at, convert<State>(cell)));
+      cells = concatenated(part_of<1, rows - 1>(cells), vec<In, 1>{cell});
     }
   }
 
@@ -322,12 +352,9 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     return cells;
   }
 
-  /// The centre plane one step later. A cell that is not live, or a level that is not wanted, keeps its values.
+  /// The centre plane one step later. A cell that is not live keeps its values.
   [[nodiscard]] __device__ __forceinline__ own_cells step(int level, int plane, const vec<int, 3>& offsets,
                                                           const vec<own_cells, 3>& planes) const {
-    const bool is_live = level < args_.steps && plane >= live_.first[0] && plane < live_.last[0];
-    if (!is_live || live_rows_ == 0) [[unlikely]]
-      return planes[1];
     Rule rule = args_.rule;
     rule.step += level;
     return step_with(rule, plane, planes[1], patch_of<K>(offsets, planes)...);
@@ -348,15 +375,17 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     }
     if (live_rows_ == all_rows) [[likely]]
       return next;
+    const unsigned live =
+        notes().live;  // from a register, each bit would be tested once and take one of its own
     PLAIT_UNROLL
-    for (int k = 0; k < rows; ++k) next[k] = has_bit(live_rows_, k) ? next[k] : cells[k];
+    for (int k = 0; k < rows; ++k) next[k] = has_bit(live, k) ? next[k] : cells[k];
     return next;
   }
 
   __device__ __forceinline__ void store(int plane, const own_cells& cells) const {
-    if (plane < steps || plane >= stored_.last[0]) return;
+    if (plane < steps || plane >= column().end) return;
     const level_notes<In>& own = notes();
-    const dims<3> top{origin_[0] + plane, own.target[0], own.target[1]};
+    const dims<3> top{column().origin + plane, own.target[0], own.target[1]};
     const auto epilogue = rebased(args_.ends.epilogue, top);
     const auto destination = rebased(args_.ends.destination, top);
     with_rows(own.stored, [&](unsigned wanted) {
@@ -381,7 +410,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
   cell_range<3> stored_;
   cell_range<3> live_;
   unsigned live_rows_ = 0;  // a bit for each of its cells
-  bool sees_images_;        // the block has some in its planes
+  bool sees_images_;        // the block does
   bool owns_images_;
   /// Where each level has its planes, the oldest first.
   vec<int, 3> offsets_{0, layout::plane_cells, 2 * layout::plane_cells};
@@ -404,8 +433,7 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
       quickest_columns(blocked.shape, layout::column(tuning::level_column_planes), 2 * layout::steps + 1,
                        blocks_at_once(space, kernel, layout::threads, layout::bytes));
   launch(space, kernel, columns.blocks, layout::threads, layout::bytes,
-         {ends, rule, blocked.op.rule.streamed.steps, blocked.op.halo.any(has_images),
-          blocked.op.halo.has(edge::fixed_at), columns});
+         {ends, rule, blocked.op.rule.streamed.steps, blocked.op.halo.has(edge::fixed_at), columns});
 }
 
 }  // namespace plait::detail

@@ -19,8 +19,23 @@ struct level_notes {
   std::uint8_t loaded;                          // these have a bit for each of its cells
   std::uint8_t wrapped;
   std::uint8_t filled;
+  std::uint8_t live;
   std::uint8_t stored;
 };
+
+/// The same for what all the threads of a block share. Planes count from the first of the margin, and a range has its end.
+struct column_notes {
+  int origin;  // the array's index of plane 0
+  int end;     // of the planes that are stored
+  vec<int, 2> live;
+  vec<int, 2> unfilled;  // by a constant
+  vec<int, 2> ends;      // with which the images beyond the first axis are made
+};
+
+/// The notes of neighbouring threads lie in different banks.
+template <class In>
+inline constexpr int notes_pitch =
+    (sizeof(level_notes<In>) / alignof(level_notes<In>) | 1) * alignof(level_notes<In>);
 
 template <class Rule, class In, class Fields = field_indices<In>>
 struct level_layout {
@@ -46,7 +61,7 @@ struct level_layout<Rule, In, std::integer_sequence<int, K...>> {
   /// The shared memory that the notes and the first `fields` fields take.
   static constexpr int bytes_with(const tuning::level_tile& tile, int fields) {
     const int cells = 3 * tile.steps * plane_cells_of(tile);
-    return round_up(threads_of(tile) * int{sizeof(level_notes<In>)}, packet_bytes) +
+    return round_up(int{sizeof(column_notes)} + threads_of(tile) * notes_pitch<In>, packet_bytes) +
            ((K < fields && is_shared<K> ? shared_bytes_for<field_t<K, In>>(cells) : 0) + ...);
   }
 

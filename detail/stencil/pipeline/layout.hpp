@@ -35,7 +35,7 @@ axis_outline outline_of(const Axis& axis) {
   axis_outline outline;
   for (const bool is_high : {false, true}) {
     const edge first = axis.rule(is_high);
-    const bool is_mixed = axis.any(is_high, [&](edge rule) { return rule != first; });
+    const bool is_mixed = !axis.is_all(is_high, first);
     outline.edges[is_high ? 1 : 0] = {is_mixed ? edge::odd : holds(first) ? edge::fixed : first};
   }
   return outline;

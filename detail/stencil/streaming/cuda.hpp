@@ -27,9 +27,9 @@ __global__ void __launch_bounds__(Layout::threads, Layout::blocks)
     };
     rows.compute(
         plane, apply,
-        [&](const cell_index<3>& cell) {
+        [&](const cell_index<3>& cell, int row) {
           return held_value<Out>(args.ends.input.halo, bounds.origin + cell,
-                                 from_fields<In>(fields[cell]...));
+                                 from_fields<In>(fields[down_rows(cell, row)]...));
         },
         store);
   });

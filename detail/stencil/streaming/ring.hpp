@@ -131,15 +131,10 @@ class plane_ring {
         length_(static_cast<int>(lesser<index_t>(column.extents[2] + width - 1,
                                                  ends.input.halo.shape[2] - column.origin[2])) /
                 width * width) {
-    const ring_shape ring = shape();
-    const cell_ring<3> covered = ring.covered(column.extents, 0);
+    const cell_ring<3> covered = shape().covered(column.extents, 0);
     const cell_range<3> wanted = has_borders() ? covered.inner : covered.outer;
-    changed_rows_ =
-        choose<width, across>(rows_, across, wanted, length_, [&](int /*number*/) { return ring.before[2]; });
-    changed_cells_ = choose<1, 1>(cells_, greater_of(beside(ring), 1), wanted, 1, [&](int number) {
-      const int at = ring.before[2] - ring.halo[2] + number + (number < ring.halo[2] ? 0 : length_);
-      return at >= wanted.first[2] && at < wanted.last[2] ? at : -1;
-    });
+    changed_rows_ = choose<true>(rows_, wanted);
+    changed_cells_ = choose<false>(cells_, wanted);
   }
 
   /// Moves on by a plane.
@@ -160,8 +155,8 @@ class plane_ring {
     if (radius > 0 && (from < 0 || from >= halo.shape[0])) {
       const auto made = halo.axes[0].trace(from, halo.shape[0], set);
       if (!axis_type::is_sided && made.how == change::replace) {
-        for (const int to : rows_.to) fill<width, across>(cells, to, length_, field<Field>(made.value));
-        for (const int to : cells_.to) fill<1, 1>(cells, to, 1, field<Field>(made.value));
+        for (const int to : rows_.to) fill<true>(cells, to, field<Field>(made.value));
+        for (const int to : cells_.to) fill<false>(cells, to, field<Field>(made.value));
         return;
       }
     }
@@ -177,12 +172,12 @@ class plane_ring {
       for (int age = centre > 0 ? 0 : 2 * ring.halo[0]; age >= 0 && !has_borders(); --age) {
         const dims<3> corner =
             column_.origin + cell_index<3>{centre + ring.halo[0] - age, 0, 0} - ring.before;
-        const unsigned all = corner[0] < 0 || corner[0] >= ends_.input.halo.shape[0] ? ~0U : 0;
-        if ((all | changed_rows_ | changed_cells_) == 0) continue;
+        const bool all = corner[0] < 0 || corner[0] >= ends_.input.halo.shape[0];
+        if (!all && (changed_rows_ | changed_cells_) == 0) continue;
         const int behind = Layout::ahead + age;
         T* const cells = slot(ring, newest_ - behind + (newest_ < behind ? ring.planes : 0));
-        change_copies<width, across>(rows_, all | changed_rows_, length_, corner, cells);
-        if constexpr (most_beside > 0) change_copies<1, 1>(cells_, all | changed_cells_, 1, corner, cells);
+        change_copies<true>(rows_, changed_rows_, all, corner, cells);
+        if constexpr (most_beside > 0) change_copies<false>(cells_, changed_cells_, all, corner, cells);
       }
     }
   }
@@ -215,21 +210,29 @@ class plane_ring {
   [[nodiscard]] PLAIT_INLINE ring_shape shape() const { return layout_.template ring<Field>(); }
   [[nodiscard]] PLAIT_INLINE bool has_borders() const { return ends_.borders.memory != nullptr; }
 
-  /// Each row has `in_row` places, and `column_of` gives the column of each, or -1. Returns a bit for each whose copies
-  /// must be changed.
-  template <int Width, int Across, int Count, class Column>
+  /// This thread's place number `k`, among the rows of packets or among the single cells.
+  template <bool IsRow>
+  [[nodiscard]] __device__ __forceinline__ cell_index<3> place(int k) const {
+    const ring_shape ring = shape();
+    const int in_row = IsRow ? across : greater_of(beside(ring), 1);
+    const int number = static_cast<int>(threadIdx.x) + k * Layout::threads;
+    const int side = number % in_row;
+    return {0, number / in_row,
+            ring.before[2] + (IsRow ? 0 : side - ring.halo[2] + (side < ring.halo[2] ? 0 : length_))};
+  }
+
+  /// Returns a bit for each place whose copies must be changed.
+  template <bool IsRow, int Count>
   __device__ __forceinline__ unsigned choose(plane_places<typename source::position, Count>& chosen,
-                                             int in_row, const cell_range<3>& wanted, int length,
-                                             const Column& column_of) const {
+                                             const cell_range<3>& wanted) const {
     const ring_shape ring = shape();
     unsigned changed = 0;
     PLAIT_UNROLL
     for (int k = 0; k < Count; ++k) {
-      const int number = static_cast<int>(threadIdx.x) + k * Layout::threads;
-      const cell_index<3> cell{0, number / in_row, column_of(number % in_row)};
+      const cell_index<3> cell = place<IsRow>(k);
       chosen.from[k] = {};
       chosen.to[k] = -1;
-      if (cell[1] < wanted.first[1] || cell[1] >= wanted.last[1] || cell[2] < 0) continue;
+      if (!wanted.holds(cell)) continue;
       const int offset = cell[1] * ring.extents[2] + cell[2];
       dims<3> at = column_.origin - ring.before + cell;
       at[0] = 0;
@@ -242,43 +245,42 @@ class plane_ring {
         const In value = found.changed(In{});
         PLAIT_NO_UNROLL
         for (int plane = 0; plane < ring.planes; ++plane)
-          fill<Width, Across>(slot(ring, plane), offset, length, field<Field>(value));
+          fill<IsRow>(slot(ring, plane), offset, field<Field>(value));
       }
     }
     return changed;
   }
 
-  /// Applies the boundary rules to this thread's copies of `some` places, in a plane whose first cell is the input's at
-  /// `corner`.
-  template <int Width, int Across, int Count>
+  /// Applies the boundary rules to this thread's copies of `some` places, or of `all`, in a plane whose first cell is the
+  /// input's at `corner`.
+  template <bool IsRow, int Count>
   __device__ __forceinline__ void change_copies(const plane_places<typename source::position, Count>& chosen,
-                                                unsigned some, int length, const dims<3>& corner,
+                                                unsigned some, bool all, const dims<3>& corner,
                                                 T* cells) const {
-    const int pitch = shape().extents[2];
-    const auto [first, step] = source_.template own_cells<Width, Across>();
+    const auto [first, step] = source_.template own_cells<IsRow ? width : 1, IsRow ? across : 1>();
+    PLAIT_UNROLL
+    for (int k = 0; k < Count; ++k) some |= all && chosen.to[k] >= 0 ? 1U << k : 0;
     PLAIT_NO_UNROLL
-    for (some &= (1U << Count) - 1; some != 0; some &= some - 1) {
-      int to = -1;
-      PLAIT_UNROLL
-      for (int k = 0; k < Count; ++k) to = cuda::std::countr_zero(some) == k ? chosen.to[k] : to;
-      if (to < 0) continue;
-      const auto& halo = ends_.input.halo;
-      const auto found = halo.locate(corner + cell_index<3>{0, to / pitch, to % pitch}, halo.shape, set);
+    for (; some != 0; some &= some - 1) {
+      const cell_index<3> cell = place<IsRow>(cuda::std::countr_zero(some));
+      const auto found = ends_.input.halo.locate(corner + cell, ends_.input.halo.shape, set);
+      T* const row = cells + cell[1] * shape().extents[2] + cell[2];
       PLAIT_NO_UNROLL
-      for (int column = first; column < lesser(first + Width * step, length); column += step) {
+      for (int column = first; column < (IsRow ? lesser(first + width * step, length_) : 1); column += step) {
         In value{};
-        field<Field>(value) = cells[to + column];
+        field<Field>(value) = row[column];
         value = found.changed(value);
-        cells[to + column] = field<Field>(value);
+        row[column] = field<Field>(value);
       }
     }
   }
 
   /// This thread's packet of the place at `to`.
-  template <int Width, int Across>
-  __device__ __forceinline__ static void fill(T* cells, int to, int length, const T& value) {
-    const int own = static_cast<int>(threadIdx.x % Across) * Width;
-    if (to >= 0 && own < length) store_aligned(cells + to + own, splat<Width>(value));
+  template <bool IsRow>
+  __device__ __forceinline__ void fill(T* cells, int to, const T& value) const {
+    const int own = IsRow ? static_cast<int>(threadIdx.x % across) * width : 0;
+    if (to >= 0 && (!IsRow || own < length_))
+      store_aligned(cells + to + own, splat<(IsRow ? width : 1)>(value));
   }
 
   /// The borders of the planes of a column of `outputs` lie one after the other.

@@ -17,12 +17,13 @@ struct streamed_rows {
   int top = lesser(from, computed.last[1] - Rows);
   int together = top < computed.first[1] ? 0 : greater_of(lesser(own + Rows, computed.last[1]) - from, 0);
 
-  /// `apply(count, cell)` gives so many values from there down, and `kept(cell)` one that is held still.
+  /// `apply(count, cell)` gives so many values from there down, and `kept(cell, row)` one that is held still, so many
+  /// rows down and for the same reason.
   /// `store(cell, values, wanted)` takes those of them that are in the range, which counts from `cell`.
   template <class Apply, class Kept, class Store>
   __device__ __forceinline__ void compute(int plane, const Apply& apply, const Kept& kept,
                                           const Store& store) const {
-    using T = decltype(kept(cell_index<3>{}));
+    using T = decltype(kept(cell_index<3>{}, 0));
     if (together > 0) {
       const cell_index<3> cell{plane, top, column};
       vec<T, Rows> values;
@@ -30,7 +31,7 @@ struct streamed_rows {
         values = apply(std::integral_constant<int, Rows>{}, cell);
       } else {
         PLAIT_UNROLL
-        for (int k = 0; k < Rows; ++k) values[k] = kept(down_rows(cell, k));
+        for (int k = 0; k < Rows; ++k) values[k] = kept(cell, k);
       }
       cell_range<3> wanted(cell_index<3>{1, from - top + together, 1});
       wanted.first[1] = from - top;
@@ -43,7 +44,7 @@ struct streamed_rows {
          ++next) {
       const cell_index<3> cell{plane, next < from ? next : next + together, column};
       store(cell,
-            computed.holds(cell) ? apply(std::integral_constant<int, 1>{}, cell) : vec<T, 1>{kept(cell)},
+            computed.holds(cell) ? apply(std::integral_constant<int, 1>{}, cell) : vec<T, 1>{kept(cell, 0)},
             cell_range<3>(splat<3>(1)));
     }
   }

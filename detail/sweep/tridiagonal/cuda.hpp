@@ -6,8 +6,9 @@
 // Reading the four operands twice moves less than writing the upper triangle and reading it back, and needs little memory.
 #pragma once
 
-#include <plait/detail/sweep/tile_cuda.hpp>
-#include <plait/detail/sweep/tridiagonal/layout.hpp>
+#include <plait/detail/backend/collectives.hpp>
+#include <plait/detail/backend/warp.hpp>
+#include <plait/detail/sweep/tridiagonal/rows_cuda.hpp>
 
 namespace plait::detail {
 
@@ -17,116 +18,48 @@ struct elimination_args {
   reader_of<Destination, Space> destination;
   reader_of<Epilogue, Space> epilogue;
   line_tiling<Solve::rank> tiling;
-  elimination<value_of<Solve>>* checkpoints;
+  typename system_layout<Solve>::state* checkpoints;
+  const factored_row<value_of<Solve>>* factors;
   const std::uint8_t* findings;
 };
 
-/// One line's equations in shared memory.
-template <class T>
-struct shared_equations {
-  static constexpr int batch = greater_of(tuning::line_batch / 2 / register_words<T>, 1);
-  vec<T*, 4> terms;
-
-  template <int Count>
-  [[nodiscard]] PLAIT_INLINE vec<equation<T>, Count> rows_from(int first) const {
-    vec<equation<T>, Count> rows;
-    PLAIT_UNROLL
-    for (int k = first; k < first + Count; ++k)
-      rows[k - first] = {terms[0][k], terms[1][k], terms[2][k], terms[3][k]};
-    return rows;
-  }
-
-  /// If it `Keeps` them, the rows of the upper triangle replace the equations.
-  template <bool Keeps>
-  PLAIT_INLINE void eliminate(elimination<T>& state, int cells) const {
-    in_batches<batch>(cells, [&](auto count, int first) {
-      constexpr int size = decltype(count)::value;
-      const auto rows = rows_from<size>(first);
-      PLAIT_UNROLL
-      for (int k = 0; k < size; ++k) {
-        const equation<T> pivot = state.take(rows[k]);
-        if (!Keeps) continue;
-        terms[0][first + k] = pivot.first;
-        terms[1][first + k] = pivot.second;
-        terms[2][first + k] = pivot.third;
-        terms[3][first + k] = pivot.right;
-      }
-    });
-  }
-
-  /// The unknowns replace the right sides.
-  PLAIT_INLINE void substitute(substitution<T>& state, int cells) const {
-    in_batches<batch>(cells, [&](auto count, int done) {
-      constexpr int size = decltype(count)::value;
-      const int first = cells - done - size;
-      const auto rows = rows_from<size>(first);
-      PLAIT_UNROLL
-      for (int k = size - 1; k >= 0; --k) terms[3][first + k] = state.take(rows[k]);
-    });
-  }
-};
-
-template <class T, int Loads, int Rank, class Args>
-__global__ void __launch_bounds__(tuning::tridiagonal_tile.threads, tuning::tridiagonal_tile.blocks)
+template <class T, class Layout, int Rank, class Args>
+__global__ void __launch_bounds__(Layout::tuned.threads, Layout::tuned.blocks)
     elimination_kernel(const __grid_constant__ Args args) {
   if (args.findings != nullptr && allow_partition(args.findings)) return;
-  using mover_type = line_mover<Loads, Rank>;
+  using mover_type = line_mover<Layout::loads, Rank>;
+  using state = typename Layout::state;
   const mover_type mover(args.tiling);
-  const auto& system = args.system;
-  vec<T*, 4> tile;
-  shared_equations<T> line;
-  PLAIT_UNROLL
-  for (int k = 0; k < 4; ++k) {
-    tile[k] = reinterpret_cast<T*>(shared_memory()) + k * args.tiling.shared_cells();
-    line.terms[k] = tile[k] + mover.line_offset();
-  }
+  std::conditional_t<Layout::is_factored, factored_rows<T, mover_type, Args>, whole_rows<T, mover_type, Args>>
+      rows(mover, args);
 
-  typename mover_type::template loaded<decltype(system.lower)> lower;
-  typename mover_type::template loaded<decltype(system.diagonal)> diagonal;
-  typename mover_type::template loaded<decltype(system.upper)> upper;
-  typename mover_type::template loaded<decltype(system.right)> right;
   const index_t last = args.tiling.tiles - 1;
   const auto tile_in = [&](index_t turn) { return turn <= last ? turn : 2 * last - turn; };
-  const auto checkpoint = [&](index_t number) -> elimination<T>& {
-    return args.checkpoints[((number - 1) * gridDim.x + blockIdx.x) * args.tiling.lines + threadIdx.x];
+  const auto checkpoint = [&](index_t tile) -> state& {
+    return args.checkpoints[((tile - 1) * gridDim.x + blockIdx.x) * args.tiling.lines + threadIdx.x];
   };
-  const bool has_line = mover.has_line();
-  elimination<T> down;
+  state down{};
   substitution<T> up;
 
   PLAIT_NO_UNROLL
   for (index_t turn = -1; turn <= 2 * last; ++turn) {
-    const index_t now = tile_in(turn);
-    if (turn >= 0) {
-      mover.template finish<true, false>(system.lower, now, lower, tile[0]);
-      mover.finish(system.diagonal, now, diagonal, tile[1]);
-      mover.template finish<false, true>(system.upper, now, upper, tile[2]);
-      mover.finish(system.right, now, right, tile[3]);
-    }
-    if (turn < 2 * last) {
-      mover.template start<true, false>(system.lower, tile_in(turn + 1), lower);
-      mover.start(system.diagonal, tile_in(turn + 1), diagonal);
-      mover.template start<false, true>(system.upper, tile_in(turn + 1), upper);
-      mover.start(system.right, tile_in(turn + 1), right);
-    }
+    const index_t tile = tile_in(turn);
+    if (turn >= 0) rows.finish(tile);
+    if (turn < 2 * last) rows.start(tile_in(turn + 1));
     if (turn < 0) continue;
     __syncthreads();
-    if (has_line) {
-      const int cells = mover.cells_in(now);
-      if (now == 0) line.terms[0][0] = T{};
-      if (now == last) line.terms[2][cells - 1] = T{};
+    mover.template for_each_line<Layout::tuned.threads>([&](const dims<Rank>& /*first*/, int offset) {
       if (turn < last) {
-        if (now > 0) checkpoint(now) = down;
-        line.template eliminate<false>(down, cells);
-      } else {
-        line.template eliminate<true>(down, cells);
-        if (turn == last) up = substitution<T>(down);
-        down = now > 1 ? checkpoint(now - 1) : elimination<T>{};  // on its way while the rest is done
-        line.substitute(up, cells);
+        if (tile > 0) checkpoint(tile) = down;
+        return rows.template eliminate<false>(down, tile, offset);
       }
-    }
+      rows.template eliminate<true>(down, tile, offset);
+      if (turn == last) up = {rows.last_unknown(down)};
+      down = tile > 1 ? checkpoint(tile - 1) : state{};  // on its way while the rest is done
+      rows.substitute(up, tile, offset);
+    });
     __syncthreads();
-    if (turn >= last) mover.template store<T>(args.destination, args.epilogue, now, tile[3]);
+    if (turn >= last) mover.template store<T>(args.destination, args.epilogue, tile, rows.unknowns());
   }
 }
 
@@ -134,18 +67,71 @@ __global__ void __launch_bounds__(tuning::tridiagonal_tile.threads, tuning::trid
 template <gpu_space Space, class Destination, class Epilogue, tridiagonal_node Solve>
 void run_elimination(Space space, const Destination& destination, const Epilogue& epilogue,
                      const Solve& solve, const std::uint8_t* findings,
-                     elimination<value_of<Solve>>* checkpoints) {
-  using T = value_of<Solve>;
+                     typename system_layout<Solve>::state* checkpoints,
+                     const factored_row<value_of<Solve>>* factors) {
+  using layout = system_layout<Solve>;
   const auto [tiling, map] = tile_system(solve);
   const auto arranged = remap_system(solve, map, 0);
   const auto to = remap(destination, map);
   const auto around = remap(epilogue, map);
   using args =
       elimination_args<Space, std::remove_const_t<decltype(arranged)>, decltype(to), decltype(around)>;
-  launch(space, elimination_kernel<T, system_loads<Solve>, Solve::rank, args>, tiling.blocks,
-         tuning::tridiagonal_tile.threads, tiling.shared_cells() * sizeof(equation<T>),
+  launch(space, elimination_kernel<value_of<Solve>, layout, Solve::rank, args>, tiling.blocks,
+         layout::tuned.threads,
+         tiling.shared_cells() * layout::bytes.shared + tiling.cells * layout::bytes.shared_along,
          {decltype(args::system)(arranged), make_reader<target<Space>>(to),
-          make_reader<target<Space>>(around), tiling, checkpoints, findings});
+          make_reader<target<Space>>(around), tiling, checkpoints, factors, findings});
+}
+
+template <class Space, class Solve>
+struct factor_args {
+  system_reader<Space, Solve> system;
+  dims<Solve::rank> along;  // 1 for the axis of the lines
+  index_t length;
+  factored_row<value_of<Solve>>* factors;
+  const std::uint8_t* findings;
+};
+
+/// One warp, with a row for each lane. All try theirs on the same state, and that of the lane whose turn it is counts. Under
+/// constant diagonals the state soon stops changing, and then all are right at once.
+template <class T, class Args>
+__global__ void __launch_bounds__(tuning::warp_size) factor_kernel(const __grid_constant__ Args args) {
+  if (args.findings != nullptr && allow_partition(args.findings)) return;
+  const int lane = static_cast<int>(threadIdx.x);
+  elimination<T> state;
+  PLAIT_NO_UNROLL
+  for (index_t first = 0; first < args.length; first += tuning::warp_size) {
+    const int rows = static_cast<int>(lesser<index_t>(args.length - first, tuning::warp_size));
+    const index_t i = first + lesser(lane, rows - 1);
+    auto at = args.along;
+    PLAIT_UNROLL
+    for (index_t& index : at) index *= i;
+    const equation<T> row = args.system.matrix_row(at, i == 0, i == args.length - 1);
+
+    elimination<T> next = state;
+    elimination_step<T> own = next.take(row);
+    const int changes = next.first == state.first && next.second == state.second ? 0 : 1;
+    const int turns = from_lane(scan_warp(changes, add_fn{}), tuning::warp_size - 1) > 0 ? rows : 0;
+    PLAIT_NO_UNROLL
+    for (int turn = 0; turn < turns; ++turn) {
+      const elimination_step<T> tried = state.take(row);
+      if (turn == lane) own = tried;
+      state = {from_lane(state.first, turn), from_lane(state.second, turn)};
+    }
+    own.pivot.right = divide_fn{}(T(1), own.pivot.first);
+    if (lane < rows) args.factors[i] = {own};
+  }
+  if (lane == 0) args.factors[args.length].pivot.first = state.first;
+}
+
+template <gpu_space Space, tridiagonal_node Solve>
+void run_factoring(Space space, const Solve& solve, factored_row<value_of<Solve>>* factors,
+                   const std::uint8_t* findings) {
+  using args = factor_args<Space, Solve>;
+  dims<Solve::rank> along{};
+  along[solve.op.swept] = 1;
+  launch(space, factor_kernel<value_of<Solve>, args>, 1, tuning::warp_size, 0,
+         {system_reader<Space, Solve>(solve), along, solve.shape[solve.op.swept], factors, findings});
 }
 
 template <class Work>

@@ -38,10 +38,10 @@ void run_elimination(host /*space*/, const Destination& destination, const Epilo
     for (; start[0] < length; ++start[0], row += lines) {
       for (int line = 0; line < lines; ++line)
         row[line] =
-            down[line].take(system.row(along_row(start, line), start[0] == 0, start[0] == length - 1));
+            down[line].take(system.row(along_row(start, line), start[0] == 0, start[0] == length - 1)).pivot;
     }
     vec<substitution<T>, tuning::host_lines> up;
-    for (int line = 0; line < lines; ++line) up[line] = substitution<T>(down[line]);
+    for (int line = 0; line < lines; ++line) up[line] = {divide_fn{}(down[line].right, down[line].first)};
     while (--start[0] >= 0) {
       row -= lines;
       for (int line = 0; line < lines; ++line) {

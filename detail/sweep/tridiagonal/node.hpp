@@ -7,7 +7,10 @@
 
 namespace plait::detail {
 
+/// If `SharesMatrix`, the three diagonals are the same for all lines.
+template <bool SharesMatrix>
 struct tridiagonal_op {
+  static constexpr bool shares_matrix = SharesMatrix;
   static constexpr node_role role = node_role::staged;
   static constexpr const char* name = "solve_tridiagonal";
   static constexpr bool is_backwards = false;
@@ -17,7 +20,7 @@ struct tridiagonal_op {
 };
 
 template <class Node>
-concept tridiagonal_node = std::same_as<typename Node::op_type, tridiagonal_op>;
+concept tridiagonal_node = requires { Node::op_type::shares_matrix; };
 
 /// first * x[i - 1] + second * x[i] + third * x[i + 1] = right
 template <class T>
@@ -34,6 +37,26 @@ PLAIT_INLINE T less_product(const T& total, const T& a, const T& b) {
   return multiply_add(-a, b, total);
 }
 
+/// What one step of elimination does to the right sides.
+template <class T>
+struct row_operation {
+  T factor;
+  bool swaps;
+
+  /// Takes a row's right side into the one that is `left`, and gives that of the pivot's row.
+  PLAIT_INLINE T operator()(T& left, const T& row) const {
+    const T pivot = swaps ? row : left;
+    left = less_product(swaps ? left : row, factor, pivot);
+    return pivot;
+  }
+};
+
+template <class T>
+struct elimination_step {
+  equation<T> pivot;  // the row of the upper triangle that finds x[i - 1]
+  row_operation<T> operation;
+};
+
 /// What is left of the equations so far: first * x[i - 1] + second * x[i] = right. It starts as one that says nothing of
 /// x[0], so that the first row needs no step of its own.
 template <class T>
@@ -42,17 +65,17 @@ struct elimination {
   T second{};
   T right{};
 
-  /// Takes row i, and gives the row of the upper triangle that finds x[i - 1].
-  PLAIT_INLINE equation<T> take(const equation<T>& row) {
+  /// Takes row i.
+  PLAIT_INLINE elimination_step<T> take(const equation<T>& row) {
     const bool swaps = size_of(row.first) > size_of(first);
     const equation<T> left{first, second, T{}, right};
     const equation<T> pivot = choose(swaps, row, left);
     const equation<T> other = choose(swaps, left, row);
-    const T factor = divide_fn{}(other.first, pivot.first);
-    first = less_product(other.second, factor, pivot.second);
-    second = swaps ? less_product(T{}, factor, row.third) : row.third;
-    right = less_product(other.right, factor, pivot.right);
-    return pivot;
+    const row_operation<T> operation{divide_fn{}(other.first, pivot.first), swaps};
+    first = less_product(other.second, operation.factor, pivot.second);
+    second = swaps ? less_product(T{}, operation.factor, row.third) : row.third;
+    operation(right, row.right);
+    return {pivot, operation};
   }
 
  private:
@@ -76,14 +99,12 @@ struct substitution {
   T newest{};
   T older{};
 
-  substitution() = default;
-  PLAIT_INLINE explicit substitution(const elimination<T>& all) : newest(divide_fn{}(all.right, all.first)) {}
-
-  /// Takes what elimination gave for row i, and gives x[i].
-  PLAIT_INLINE T take(const equation<T>& pivot) {
+  /// Takes the pivot's row of step i, and gives x[i]. `divide` divides by the pivot.
+  template <class Divide = divide_fn>
+  PLAIT_INLINE T take(const equation<T>& pivot, const Divide& divide = {}) {
     const T rest = less_product(less_product(pivot.right, pivot.third, older), pivot.second, newest);
     older = newest;
-    newest = divide_fn{}(rest, pivot.first);
+    newest = divide(rest, pivot.first);
     return older;
   }
 };
@@ -101,23 +122,29 @@ PLAIT_INLINE bool allow_partition(const std::uint8_t* findings) {
 template <class Space, class Solve>
 struct system_reader;
 
-template <class Space, class T, int Rank, class Lower, class Diagonal, class Upper, class Right>
-struct system_reader<Space, node<T, Rank, tridiagonal_op, Lower, Diagonal, Upper, Right>> {
+template <class Space, class T, int Rank, class Op, class Lower, class Diagonal, class Upper, class Right>
+struct system_reader<Space, node<T, Rank, Op, Lower, Diagonal, Upper, Right>> {
   reader_of<Lower, Space> lower;
   reader_of<Diagonal, Space> diagonal;
   reader_of<Upper, Space> upper;
   reader_of<Right, Space> right;
 
-  explicit system_reader(const node<T, Rank, tridiagonal_op, Lower, Diagonal, Upper, Right>& solve)
+  explicit system_reader(const node<T, Rank, Op, Lower, Diagonal, Upper, Right>& solve)
       : lower(make_reader<target<Space>>(nth<0>(solve.children))),
         diagonal(make_reader<target<Space>>(nth<1>(solve.children))),
         upper(make_reader<target<Space>>(nth<2>(solve.children))),
         right(make_reader<target<Space>>(nth<3>(solve.children))) {}
 
   /// The corners that lie outside the matrix are not read.
-  PLAIT_INLINE equation<T> row(const dims<Rank>& at, bool is_first, bool is_last) const {
+  PLAIT_INLINE equation<T> matrix_row(const dims<Rank>& at, bool is_first, bool is_last) const {
     return {is_first ? T{} : read_one(lower, at), read_one(diagonal, at), is_last ? T{} : read_one(upper, at),
-            read_one(right, at)};
+            T{}};
+  }
+
+  PLAIT_INLINE equation<T> row(const dims<Rank>& at, bool is_first, bool is_last) const {
+    equation<T> whole = matrix_row(at, is_first, is_last);
+    whole.right = read_one(right, at);
+    return whole;
   }
 };
 

@@ -1,4 +1,5 @@
-// How a tridiagonal solve is scheduled: as one kernel of elimination. A few long lines first try the partition method. Only
+// How a tridiagonal solve is scheduled: as one kernel of elimination, after one that factors a matrix that all lines
+// share. A few long lines first try the partition method. Only
 // the device knows whether their rows allow that, so both are queued, and one of them does nothing.
 #pragma once
 
@@ -27,7 +28,7 @@ void solve_by_parts(Executor& executor, const Destination& destination, const Ep
   };
   const auto unknowns = term();
   if (shape[axis] > 0) {
-    const auto smaller = make_node<T>(solve.op, shape, term(), term(), term(), unknowns);
+    const auto smaller = make_node<T>(tridiagonal_op<false>{axis}, shape, term(), term(), term(), unknowns);
     const auto terms = smaller.children.apply(
         [&](const auto&... each) { return make_map("zip", zip_fn{}, shape, each...); });
     const separator_finder<space, Solve> finder{
@@ -63,17 +64,26 @@ void solve_lines(Executor& executor, const Destination& destination, const Epilo
                             "whether the rows are diagonally dominant");
   if (tries_parts) solve_by_parts(executor, destination, epilogue, solve, findings.data, true);
 
-  const auto eliminate = [&](auto... checkpoints) {
+  const std::uint8_t* const outcome = tries_parts ? findings.data : nullptr;
+  const auto eliminate = [&](auto... memory) {
     const auto run = [&](auto space) {
-      run_elimination(space, destination, epilogue, solve, tries_parts ? findings.data : nullptr,
-                      checkpoints...);
+      run_elimination(space, destination, epilogue, solve, outcome, memory...);
     };
     executor.step(tries_parts ? "otherwise" : "", run, destination, epilogue, solve);
   };
   if constexpr (on_gpu) {
-    const auto checkpoints = executor.template temporary<elimination<value_of<Solve>>>(
-        checkpoints_of(tile_system(solve).first), "the checkpoints of an elimination");
-    eliminate(checkpoints.data);
+    using layout = system_layout<Solve>;
+    const auto checkpoints = executor.template temporary<typename layout::state>(
+        dims<1>{checkpoints_of(tile_system(solve).first)}, "the checkpoints of an elimination");
+    const auto factors = executor.template temporary<factored_row<value_of<Solve>>>(
+        dims<1>{layout::is_factored ? length + 1 : 0}, "the factors of a matrix that all lines share");
+    if constexpr (layout::is_factored) {
+      executor.queue([&](auto& name) { return join(name(factors), " = the factors of the matrix"); },
+                     [&](auto space) { run_factoring(space, solve, factors.data, outcome); },
+                     leaves_of(factors),
+                     leaves_of(nth<0>(solve.children), nth<1>(solve.children), nth<2>(solve.children)));
+    }
+    eliminate(checkpoints.data, factors.data);
   } else {
     eliminate();
   }
