@@ -95,6 +95,9 @@ struct axis_rule {
   vec<std::conditional_t<is_sided, Held, bool>, sides> held_values{};
   vec<vec<edge, Sets>, sides> edges{};
 
+  /// One rule for both ends and all fields.
+  static axis_rule of(edge all) { return {{}, {}, splat<sides>(splat<Sets>(all))}; }
+
   /// Fields agree on `valid`, `fixed` and `fixed_at`, so for those the first set speaks for all.
   [[nodiscard]] PLAIT_INLINE edge rule(bool is_high = false, int set = 0) const {
     return is_high ? edges.back()[set] : edges[0][set];

@@ -114,17 +114,25 @@ struct halo_rules {
     return held;
   }
 
-  /// What such an output gives, where `kept` is its value under `fixed`. The later axis wins, and then the low end.
+  /// What one axis makes of the value that such an output has under `fixed`. The low end wins.
   template <class Out>
-  PLAIT_INLINE Out held_value([[maybe_unused]] const dims<Rank>& at, const Out& kept) const {
-    Out value = kept;
+  [[nodiscard]] PLAIT_INLINE cell_change<Out, false> held_change([[maybe_unused]] int axis,
+                                                                 [[maybe_unused]] index_t at) const {
     if constexpr (Axis::is_sided) {
-      PLAIT_UNROLL
-      for (int k = 0; k < Rank; ++k) {
-        const bool is_high = !holds(axes[k].rule(false)) || at[k] >= before[k];
-        const Out given = is_high ? axes[k].held_values[1] : axes[k].held_values[0];
-        if (holds_still(k, at[k])) value = axes[k].rule(is_high) == edge::fixed_at ? given : kept;
-      }
+      const bool is_high = !holds(axes[axis].rule(false)) || at >= before[axis];
+      if (axes[axis].rule(is_high) == edge::fixed_at)
+        return {change::replace, is_high ? axes[axis].held_values[1] : axes[axis].held_values[0]};
+    }
+    return {};
+  }
+
+  /// What such an output gives, where `kept` is its value under `fixed`. The later axis wins.
+  template <class Out>
+  PLAIT_INLINE Out held_value(const dims<Rank>& at, const Out& kept) const {
+    Out value = kept;
+    PLAIT_UNROLL
+    for (int k = 0; k < (Axis::is_sided ? Rank : 0); ++k) {
+      if (holds_still(k, at[k])) value = held_change<Out>(k, at[k])(kept);
     }
     return value;
   }

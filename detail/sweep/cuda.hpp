@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(tuning::sweep_tile.threads, tuning::sweep_tile
   Carry carry{};
 
   PLAIT_NO_UNROLL
-  for (index_t tile = 0; tile < args.tiling.tiles; ++tile) {
+  for (int tile = 0; tile < args.tiling.tiles; ++tile) {
     mover.finish(args.input, tile, coming, in);
     if (tile + 1 < args.tiling.tiles) mover.start(args.input, tile + 1, coming);
     __syncthreads();

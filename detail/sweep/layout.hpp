@@ -51,10 +51,11 @@ struct line_tiling {
   int step;
   int cells;  // of a line in a tile
   index_t length;
-  index_t tiles;  // along a line
+  int tiles;  // along a line. They are long if the lines are few, so memory holds no more than this can count
   index_t blocks;
 
-  [[nodiscard]] PLAIT_INLINE int shared_cells() const { return lines * (cells | 1); }
+  [[nodiscard]] PLAIT_INLINE int offset_of(int line_number) const { return line_number * (cells | 1); }
+  [[nodiscard]] PLAIT_INLINE int shared_cells() const { return offset_of(lines); }
 };
 
 /// The loads that a thread has in flight, for each of these trees.
@@ -74,8 +75,8 @@ dims<Rank> tile_of_lines(const line_map<Rank, From>& all, const tuning::line_til
   };
   const index_t least_cells =
       lesser(greater_of<index_t>(tuned.least_cells, run / all.abreast()), all.length());
-  const index_t most =
-      lesser<index_t>(power_below(budget / least_cells), least_cells < all.length() ? tuned.threads : budget);
+  const index_t most = lesser<index_t>(power_below(budget / least_cells),
+                                       least_cells < all.length() ? tuned.threads : tuned.most_lines);
   const index_t fewest = lesser(all.abreast(), index_t{8});  // a sector of floats
   index_t left = lesser(greater_of(power_below(all.count() / tuning::enough_line_blocks), fewest), most);
   dims<Rank> tile = splat<Rank>(index_t{1});
@@ -120,7 +121,7 @@ std::pair<line_tiling<Rank>, axis_map<Rank, From>> tile_lines(const line_map<Ran
       continue;
 
     dims<Rank> blocks = cover(all.map.shape, tile);
-    const index_t tiles = std::exchange(blocks[all.axis], 1);
+    const auto tiles = static_cast<int>(std::exchange(blocks[all.axis], 1));
     const auto [map, axis] = all.with_first(first);
     line_tiling<Rank> made{map.shape,
                            {},

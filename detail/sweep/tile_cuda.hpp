@@ -34,12 +34,12 @@ class line_mover {
     PLAIT_NO_UNROLL
     for (int number = static_cast<int>(threadIdx.x); number < tiling_.lines; number += Threads) {
       const dims<Rank> first = origin() + tiling_.line(number);
-      if (holds(first)) body(first, number * (tiling_.cells | 1));
+      if (holds(first)) body(first, tiling_.offset_of(number));
     }
   }
 
-  [[nodiscard]] PLAIT_INLINE int cells_in(index_t tile) const {
-    return static_cast<int>(lesser<index_t>(tiling_.length - tile * tiling_.cells, tiling_.cells));
+  [[nodiscard]] PLAIT_INLINE int cells_in(int tile) const {
+    return static_cast<int>(lesser<index_t>(tiling_.length - index_t{tile} * tiling_.cells, tiling_.cells));
   }
 
   template <class Reader>
@@ -49,14 +49,14 @@ class line_mover {
 
   /// Starts to read a tile, without each line's first cell if `Front`, and without its last if `Back`.
   template <bool Front = false, bool Back = false, class Reader>
-  __device__ __forceinline__ void start(const Reader& reader, index_t tile, loaded<Reader>& cells) const {
+  __device__ __forceinline__ void start(const Reader& reader, int tile, loaded<Reader>& cells) const {
     const auto source = rebased(reader, first_in(tile));
     for_each_cell<Front, Back>(
         tile, [&](int k, const dims<Rank>& at, int /*offset*/) { cells[k] = start_read<1>(source, at); });
   }
 
   template <bool Front = false, bool Back = false, class Reader, class Pointers>
-  __device__ __forceinline__ void finish(const Reader& reader, index_t tile, const loaded<Reader>& cells,
+  __device__ __forceinline__ void finish(const Reader& reader, int tile, const loaded<Reader>& cells,
                                          const Pointers& to) const {
     const auto source = rebased(reader, first_in(tile));
     for_each_cell<Front, Back>(tile, [&](int k, const dims<Rank>& /*at*/, int offset) {
@@ -65,7 +65,7 @@ class line_mover {
   }
 
   template <class T, class Writer, class Epilogue>
-  __device__ __forceinline__ void store(const Writer& writer, const Epilogue& epilogue, index_t tile,
+  __device__ __forceinline__ void store(const Writer& writer, const Epilogue& epilogue, int tile,
                                         const pointers_to<T>& from) const {
     const auto destination = rebased(writer, first_in(tile));
     const auto around = rebased(epilogue, first_in(tile));
@@ -91,13 +91,13 @@ class line_mover {
     return within;
   }
 
-  [[nodiscard]] PLAIT_INLINE dims<Rank> first_in(index_t tile) const {
-    return first_ + splat<Rank>(tile * tiling_.cells) * tiling_.along;
+  [[nodiscard]] PLAIT_INLINE dims<Rank> first_in(int tile) const {
+    return first_ + splat<Rank>(index_t{tile} * tiling_.cells) * tiling_.along;
   }
 
   /// Calls `visit(k, distance from the first, offset in shared memory)` for this thread's cells of a tile.
   template <bool Front = false, bool Back = false, class Visit>
-  PLAIT_INLINE void for_each_cell(index_t tile, const Visit& visit) const {
+  PLAIT_INLINE void for_each_cell(int tile, const Visit& visit) const {
     const bool steps_along = tiling_.along[0] != 0;
     const int left = cells_in(tile) - position_ - (Back && tile == tiling_.tiles - 1 ? 1 : 0);
     const bool skips = Front && tile == 0 && position_ == 0;

@@ -11,14 +11,15 @@ struct line_tile {
   int blocks;        // that a multiprocessor's registers should hold
   int loaded_words;  // that a thread has in flight
   int least_cells;   // of each line
+  int most_lines;    // if they fit a tile whole
   int run_bytes;     // that should be contiguous
 };
-inline constexpr line_tile sweep_tile{256, 3, 16, 16, 256};
+inline constexpr line_tile sweep_tile{256, 3, 16, 16, 4096, 256};
 
 /// Elimination saves a state for each tile of a line, so its tiles are longer. Where each line has its own matrix it waits for
 /// divisions, and needs as many lines at a time as shared memory holds.
-inline constexpr line_tile tridiagonal_tile{128, 4, 32, 32, 128};
-inline constexpr line_tile factored_tile{256, 3, 16, 32, 256};
+inline constexpr line_tile tridiagonal_tile{128, 5, 32, 32, 128, 128};
+inline constexpr line_tile factored_tile{256, 3, 16, 32, 4096, 256};
 
 inline constexpr int most_line_loads = 16;
 inline constexpr int line_tile_bytes = 48 * 1024;

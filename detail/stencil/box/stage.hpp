@@ -51,8 +51,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
       if constexpr (axis_of<Box>::is_sided && !std::same_as<rule_of<Box>, box_sum_rule>) {
         if (halo.has(edge::odd)) {
           const auto padded = make_padded(input, halo);
-          halo = {padded.shape, halo.before, halo.after,
-                  splat<Box::rank>(axis_of<Box>{.edges = {edge::valid, edge::valid}})};
+          halo = {padded.shape, halo.before, halo.after, splat<Box::rank>(axis_of<Box>::of(edge::valid))};
           return filter_by_axes(executor, destination, epilogue, box, padded, halo);
         }
       }

@@ -188,7 +188,7 @@ __device__ __attribute__((noinline)) void renew_images(vec<Axis, Rank> axes, cel
   const auto offset_of = [](const cell_index<Rank>& cell) {
     return inner_product(cell, row_major_strides(Layout::tile()));
   };
-  const halo_rules<Axis, Rank> halo{.axes = axes};
+  const halo_rules<Axis, Rank> halo{{}, {}, {}, axes};
   const cell_ring<Rank> images = images_around(inside, axes, Layout::radius(), Layout::tile());
   for_each_in<product(Layout::grid())>(images, [&](const cell_index<Rank>& cell) {
     const In value = extend_tile(halo, inside, cell, [&](const cell_index<Rank>& from) {

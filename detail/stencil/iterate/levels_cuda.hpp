@@ -22,6 +22,7 @@ struct level_args {
   Ends ends;
   Rule rule;
   int steps;
+  bool has_images;
   bool gives_values;  // by `fixed_at`
   column_tiling columns;
 };
@@ -60,7 +61,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     const index inside = index_within(halo, origin_ + corner_, {}, halo.shape);
     const bool wraps = halo.axes[1].rule() == edge::wrap;
     const bool has_cells = !is_filled(2, corner_[2]);
-    const int top = wraps ? inside[1] : origin_[1] + corner_[1];
+    const int top = origin_[1] + corner_[1];
     const auto rows_where = [&](const auto& holds) {
       unsigned some = 0;
       PLAIT_UNROLL
@@ -80,26 +81,23 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
                  : is_filled(1, corner_[1]) || is_filled(1, corner_[1] + rows - 1)
                      ? halo.axes[1].value(top >= 0)
                      : read_one(args.ends.input.inside, vec_cast<index_t>(inside));
-    own.source = {top, inside[2]};
-    own.target = part_of<1, 2>(origin_ + corner_);
+    own.top = {top, inside[2]};
     own.loaded = rows_from(0);
-    own.wrapped = wraps ? rows_from(halo.shape[1]) : 0;
+    own.wrapped = wraps ? rows_from(wrapped_by(top)) : 0;
     own.filled = rows_where([&](int k) { return !has_cells || is_filled(1, corner_[1] + k); });
-    own.live = rows_in(live_);
     own.stored = rows_in(stored_);
 
-    // The plane beyond the first edge is made once two follow it.
-    constexpr int never = INT32_MIN;
-    const int end = static_cast<int>(halo.shape[0]) - origin_[0];
-    const vec<int, 2> ends{has_images_at(halo.axes[0], false) && origin_[0] < 0 ? 1 - origin_[0] : never,
-                           has_images_at(halo.axes[0], true) && end < extents[0] ? end : never};
-    sees_images_ = find_image(array_cells(halo, origin, extents)) || ends[0] != never || ends[1] != never;
-    if (thread_ == 0) {
-      const vec<int, 2> unfilled{is_filled(0, live_.first[0] - 1) ? live_.first[0] : never,
-                                 is_filled(0, live_.last[0]) ? live_.last[0] : INT32_MAX};
-      column() = {origin_[0], stored_.last[0], {live_.first[0], live_.last[0]}, unfilled, ends};
+    const cell_range<3> cells = array_cells(halo, origin, extents);
+    const cell_ring<3> images =
+        images_in_plane(cells, halo.axes, Rule::radius(), layout::height, layout::width);
+    sees_images_ = args.has_images && (images.size() > 0 || halo.axes[0].any(has_images));
+    owns_images_ = !images.inner.holds(corner_, {1, rows, 1});
+    own.image = -1;
+    if (thread_ < images.size()) {
+      own.image = static_cast<std::int16_t>(offset_of(images[thread_]));
+      // Plain rules only copy, so a constant beside an image can be copied too.
+      (note_original<K>(images[thread_], axis_type::is_sided ? cells : images.inner), ...);
     }
-    __syncthreads();
   }
 
   __device__ __forceinline__ void run() {
@@ -113,7 +111,6 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
     const auto take_steps = [&](int plane) {
       own_cells after = coming;
-      const unsigned live = live_levels(plane);
       PLAIT_UNROLL
       for (int level = 0; level < steps; ++level) {
         const vec<int, 3> offsets = offsets_ + splat<3>(3 * level * layout::plane_cells + 1);
@@ -123,9 +120,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
         if (level == 0) coming = load(plane + 1);  // any earlier, the stores above would wait for it
         if (sees_images_) [[unlikely]]
           renew_images(plane - level, offsets, before[level], after);
-        const own_cells next = !has_bit(live, level) ? centre[level]
-                                                     : step(level, plane - level - 1, offsets,
-                                                            {before[level], centre[level], after});
+        const own_cells next = step(level, plane - level - 1, offsets, {before[level], centre[level], after});
         before[level] = centre[level];
         centre[level] = after;
         after = next;
@@ -139,7 +134,7 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     };
     // After three planes each can be back in the registers that it started in.
     PLAIT_NO_UNROLL
-    for (int plane = 0; plane < column().end + steps; plane += 3) {
+    for (int plane = 0; plane < stored_.last[0] + steps; plane += 3) {
       PLAIT_UNROLL
       for (int turn = 0; turn < 3; ++turn) take_steps(plane + turn);
     }
@@ -147,22 +142,13 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
 
  private:
   [[nodiscard]] __device__ __forceinline__ level_notes<In>& notes() const {
-    return *reinterpret_cast<level_notes<In>*>(shared_memory() + sizeof(column_notes) +
-                                               thread_ * notes_pitch<In>);
+    return *reinterpret_cast<level_notes<In>*>(shared_memory() + thread_ * notes_pitch<In>);
   }
 
-  [[nodiscard]] __device__ __forceinline__ static column_notes& column() {
-    return *reinterpret_cast<column_notes*>(shared_memory());
-  }
-
-  PLAIT_INLINE static bool lies_in(const vec<int, 2>& range, int plane) {
-    return plane >= range[0] && plane < range[1];
-  }
-
-  /// A bit for each level that takes a step in the turn of this plane.
-  [[nodiscard]] __device__ __forceinline__ unsigned live_levels(int plane) const {
-    const auto below = [&](int level) { return (1U << lesser(greater_of(level, 0), args_.steps)) - 1; };
-    return live_rows_ == 0 ? 0 : below(plane - column().live[0]) & ~below(plane - column().live[1]);
+  /// How far the rows beyond a wrapping edge lie from their originals, for a thread whose first is `top`.
+  [[nodiscard]] PLAIT_INLINE index_t wrapped_by(int top) const {
+    const index_t extent = args_.ends.input.halo.shape[1];
+    return top < 0 ? -extent : extent;
   }
 
   /// Whether a constant stands at this place along an axis.
@@ -194,17 +180,17 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
         if (has_bit(wanted, k)) cells[k] = read_one(input, dims<3>{0, k, 0});
       }
     };
-    if (!lies_in(column().unfilled, plane)) [[unlikely]] {
+    if (is_filled(0, plane)) [[unlikely]] {
       PLAIT_UNROLL
       for (int k = 0; k < rows; ++k)
-        cells[k] = has_bit(own.filled, k) ? own.beside : halo.axes[0].value(plane >= column().unfilled[1]);
+        cells[k] = has_bit(own.filled, k) ? own.beside : halo.axes[0].value(plane >= live_.last[0]);
       return cells;
     }
-    const dims<3> top{index_within(halo, index{column().origin + plane, 0, 0}, {}, halo.shape)[0],
-                      own.source[0], own.source[1]};
+    const dims<3> top{index_within(halo, index{origin_[0] + plane, 0, 0}, {}, halo.shape)[0], own.top[0],
+                      own.top[1]};
     with_rows(own.loaded, [&](unsigned wanted) { load_rows(wanted, top); });
     if (own.wrapped != 0) [[unlikely]]
-      load_rows(own.wrapped, top - dims<3>{0, halo.shape[1], 0});
+      load_rows(own.wrapped, top - dims<3>{0, wrapped_by(own.top[0]), 0});
     return cells;
   }
 
@@ -236,45 +222,33 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     if constexpr (layout::template is_shared<Field>) field<Field>(cell) = shared<Field>()[offset];
   }
 
-  /// Notes the image that this thread renews in each plane. Returns whether any thread has one.
-  __device__ __forceinline__ bool find_image(cell_range<3> inside) {
-    const auto& halo = args_.ends.input.halo;
-    const cell_ring<3> images =
-        images_in_plane(inside, halo.axes, Rule::radius(), layout::height, layout::width);
-    owns_images_ = !images.inner.holds(corner_, {1, rows, 1});
+  template <int Field>
+  __device__ __forceinline__ void note_original(index image, const cell_range<3>& inside) const {
+    image[0] = inside.first[0];
+    auto source = args_.ends.input.halo.locate(image - inside.first, inside.last - inside.first,
+                                               set_of<axis_type>(Field));
+    source.changes[2].follow(source.changes[1]);
     level_notes<In>& own = notes();
-    own.image = -1;
-    if (thread_ >= images.size()) return images.size() > 0;
-    index at = images[thread_];
-    own.image = static_cast<std::int16_t>(offset_of(at));
-    // Plain rules only copy, so a constant beside an image can be copied too.
-    if (!axis_type::is_sided) inside = images.inner;
-    at[0] = inside.first[0];
-    for (int set = 0; set < axis_type::sets; ++set) {
-      const index from = inside.first + halo.locate(at - inside.first, inside.last - inside.first, set).at;
-      own.original[set] = static_cast<std::int16_t>(offset_of(from));
-    }
-    PLAIT_UNROLL
-    for (int k = 1; k < 3; ++k)
-      own.crossed[k - 1] = static_cast<std::int8_t>(at[k] < inside.first[k]  ? -1
-                                                    : at[k] < inside.last[k] ? 0
-                                                                             : 1);
-    return true;
+    own.original[Field] = static_cast<std::int16_t>(offset_of(inside.first + source.at));
+    own.changes[Field] = source.changes[2].how;
+    field<Field>(own.changed_by) = field<Field>(source.changes[2].value);
   }
 
-  /// One field of this thread's image, in the plane at `offset`.
+  /// Copies one field of a cell in shared memory. Plain rules change nothing.
   template <int Field>
-  __device__ __forceinline__ void renew_image(int offset) const {
-    constexpr int set = set_of<axis_type>(Field);
-    const level_notes<In>& own = notes();
-    In cell{};
-    take<Field>(offset + own.original[set], cell);
-    PLAIT_UNROLL
-    for (int k = 1; k < 3; ++k) {
-      if (axis_type::is_sided && own.crossed[k - 1] != 0)
-        cell = args_.ends.input.halo.axes[k].change_at(own.crossed[k - 1] > 0, set)(cell);
+  __device__ __forceinline__ static void copy(int to, int from, change how, const In& by) {
+    if constexpr (layout::template is_shared<Field>) {
+      const cell_change<field_t<Field, In>, true> changed{axis_type::is_sided ? how : change::copy,
+                                                          field<Field>(by)};
+      shared<Field>()[to] = changed(shared<Field>()[from]);
     }
-    put<Field>(offset + own.image, cell);
+  }
+
+  __device__ __forceinline__ void renew_own_image(int offset) const {
+    const level_notes<In>& own = notes();
+    if (own.image >= 0)
+      (copy<K>(offset + own.image, offset + own.original[K], own.changes[K], own.changed_by), ...);
+    __syncthreads();
   }
 
   /// One field of this thread's cells in a plane beyond an end. Mirrored, they come from the plane that is furthest from it.
@@ -283,50 +257,45 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     const axis_type& axis = args_.ends.input.halo.axes[0];
     constexpr int set = set_of<axis_type>(Field);
     const int from = axis.rule(is_high, set) == edge::mirror ? far : near;
+    const auto [how, by] = axis.change_at(is_high, set);
     PLAIT_NO_UNROLL
     for (int k = 0; k < rows; ++k) {
-      In cell{};
-      take<Field>(from + k * layout::threads + thread_, cell);
-      put<Field>(to + k * layout::threads + thread_, !axis_type::is_sided || has_bit(notes().filled, k)
-                                                         ? cell
-                                                         : axis.change_at(is_high, set)(cell));
+      const int cell = k * layout::threads + thread_;
+      copy<Field>(to + cell, from + cell, has_bit(notes().filled, k) ? change::copy : how, by);
     }
   }
 
-  /// Renews the images in the newest plane of a level.
+  /// Renews the images in the newest plane of a level. The plane beyond the first edge is made once two follow it.
   __device__ __forceinline__ void renew_images(int plane, const vec<int, 3>& offsets, own_cells& before,
                                                own_cells& after) const {
-    const bool has_image = notes().image >= 0;
-    if (has_image) (renew_image<K>(offsets[2]), ...);
-    __syncthreads();
-    const bool is_high = plane == column().ends[1];
-    const bool is_at_end = is_high || plane == column().ends[0];
+    renew_own_image(offsets[2]);
+    const bool is_high = plane == live_.last[0];
+    const bool is_at_end =
+        has_images_at(args_.ends.input.halo.axes[0], is_high) && (is_high || plane == live_.first[0] + 1);
     if (is_at_end) {
       const int to = is_high ? offsets[2] : offsets[0];
       (make_end<K>(is_high, to, offsets[1], is_high ? offsets[0] : offsets[2]), ...);
       __syncthreads();
-      if constexpr (axis_type::is_sided) {  // the later axes apply last
-        if (has_image) (renew_image<K>(to), ...);
-        __syncthreads();
-      }
-      PLAIT_UNROLL
-      for (int k = 0; k < rows; ++k) (take<K>(offsets[0] + own_offset(k), before[k]), ...);
+      if constexpr (axis_type::is_sided) renew_own_image(to);  // the later axes apply last
+      take_rows(offsets[0], before);
     }
-    if (is_at_end || owns_images_) {
-      PLAIT_UNROLL
-      for (int k = 0; k < rows; ++k) (take<K>(offsets[2] + own_offset(k), after[k]), ...);
-    }
+    if (is_at_end || owns_images_) take_rows(offsets[2], after);
+  }
+
+  __device__ __forceinline__ void take_rows(int offset, own_cells& cells) const {
+    PLAIT_UNROLL
+    for (int k = 0; k < rows; ++k) (take<K>(offset + own_offset(k), cells[k]), ...);
   }
 
   /// Gives the cells of a plane the values of `fixed_at`. A loop that is not unrolled keeps this rare code short.
   __device__ __forceinline__ void hold_cells(int plane, own_cells& cells) const {
-    if ((live_rows_ == all_rows && lies_in(column().live, plane)) || !lies_in(column().unfilled, plane))
+    if ((live_rows_ == all_rows && plane >= live_.first[0] && plane < live_.last[0]) || is_filled(0, plane))
       return;
     const level_notes<In>& own = notes();
     PLAIT_NO_UNROLL
     for (int k = 0; k < rows; ++k) {
       In cell = cells[0];
-      const dims<3> at{column().origin + plane, own.target[0] + k, own.target[1]};
+      const dims<3> at{origin_[0] + plane, own.top[0] + k, own.top[1]};
       if (!has_bit(own.filled, k))
         assign_leading(cell, args_.ends.input.halo.held_value(at, convert<State>(cell)));
       cells = concatenated(part_of<1, rows - 1>(cells), vec<In, 1>{cell});
@@ -352,9 +321,12 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     return cells;
   }
 
-  /// The centre plane one step later. A cell that is not live keeps its values.
+  /// The centre plane one step later. A cell that is not live, or a level that is not wanted, keeps its values.
   [[nodiscard]] __device__ __forceinline__ own_cells step(int level, int plane, const vec<int, 3>& offsets,
                                                           const vec<own_cells, 3>& planes) const {
+    const bool is_live = level < args_.steps && plane >= live_.first[0] && plane < live_.last[0];
+    if (!is_live || live_rows_ == 0) [[unlikely]]
+      return planes[1];
     Rule rule = args_.rule;
     rule.step += level;
     return step_with(rule, plane, planes[1], patch_of<K>(offsets, planes)...);
@@ -375,17 +347,15 @@ class level_cells<State, In, Ends, Rule, std::integer_sequence<int, K...>> {
     }
     if (live_rows_ == all_rows) [[likely]]
       return next;
-    const unsigned live =
-        notes().live;  // from a register, each bit would be tested once and take one of its own
     PLAIT_UNROLL
-    for (int k = 0; k < rows; ++k) next[k] = has_bit(live, k) ? next[k] : cells[k];
+    for (int k = 0; k < rows; ++k) next[k] = has_bit(live_rows_, k) ? next[k] : cells[k];
     return next;
   }
 
   __device__ __forceinline__ void store(int plane, const own_cells& cells) const {
-    if (plane < steps || plane >= column().end) return;
+    if (plane < steps || plane >= stored_.last[0]) return;
     const level_notes<In>& own = notes();
-    const dims<3> top{column().origin + plane, own.target[0], own.target[1]};
+    const dims<3> top{origin_[0] + plane, own.top[0], own.top[1]};
     const auto epilogue = rebased(args_.ends.epilogue, top);
     const auto destination = rebased(args_.ends.destination, top);
     with_rows(own.stored, [&](unsigned wanted) {
@@ -433,7 +403,8 @@ void run_kernel(Space space, const Destination& destination, const Epilogue& epi
       quickest_columns(blocked.shape, layout::column(tuning::level_column_planes), 2 * layout::steps + 1,
                        blocks_at_once(space, kernel, layout::threads, layout::bytes));
   launch(space, kernel, columns.blocks, layout::threads, layout::bytes,
-         {ends, rule, blocked.op.rule.streamed.steps, blocked.op.halo.has(edge::fixed_at), columns});
+         {ends, rule, blocked.op.rule.streamed.steps, blocked.op.halo.any(has_images),
+          blocked.op.halo.has(edge::fixed_at), columns});
 }
 
 }  // namespace plait::detail

@@ -8,28 +8,19 @@
 namespace plait::detail {
 
 /// What a thread needs only once for each plane. In registers it would be spilled, and then wait behind the plane's loads.
+/// With floats, one word more would halve an H100's L1 cache, which shares their memory, and cost a tenth of the speed.
 template <class In>
 struct level_notes {
-  In beside;                                    // stands for its cells that are not loaded
-  vec<int, 2> source;                           // the row and column that its first cell is loaded from
-  vec<int, 2> target;                           // and stored to
-  std::int16_t image;                           // the one that it renews, or -1
-  vec<std::int16_t, field_count<In>> original;  // for each set of rules
-  vec<std::int8_t, 2> crossed;                  // the ends of the last two axes between them: -1, 0 or 1
-  std::uint8_t loaded;                          // these have a bit for each of its cells
+  In beside;           // stands for its cells that are not loaded
+  In changed_by;       // the values of the `changes`
+  vec<int, 2> top;     // the row of its first cell, and a column of the array that is its own if it can be
+  std::int16_t image;  // the one that it renews, or -1
+  vec<std::int16_t, field_count<In>> original;
+  vec<change, field_count<In>> changes;  // from the original to the image
+  std::uint8_t loaded;                   // these have a bit for each of its cells
   std::uint8_t wrapped;
   std::uint8_t filled;
-  std::uint8_t live;
   std::uint8_t stored;
-};
-
-/// The same for what all the threads of a block share. Planes count from the first of the margin, and a range has its end.
-struct column_notes {
-  int origin;  // the array's index of plane 0
-  int end;     // of the planes that are stored
-  vec<int, 2> live;
-  vec<int, 2> unfilled;  // by a constant
-  vec<int, 2> ends;      // with which the images beyond the first axis are made
 };
 
 /// The notes of neighbouring threads lie in different banks.
@@ -61,7 +52,7 @@ struct level_layout<Rule, In, std::integer_sequence<int, K...>> {
   /// The shared memory that the notes and the first `fields` fields take.
   static constexpr int bytes_with(const tuning::level_tile& tile, int fields) {
     const int cells = 3 * tile.steps * plane_cells_of(tile);
-    return round_up(int{sizeof(column_notes)} + threads_of(tile) * notes_pitch<In>, packet_bytes) +
+    return round_up(threads_of(tile) * notes_pitch<In>, packet_bytes) +
            ((K < fields && is_shared<K> ? shared_bytes_for<field_t<K, In>>(cells) : 0) + ...);
   }
 

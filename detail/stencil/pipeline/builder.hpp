@@ -99,7 +99,8 @@ class pipeline_builder {
                          const layout_type&) -> arguments* {
       halo_rules<axis_rule<value_of<Node>>, rank> beyond{own.shape, {}, {}, {}};
       for (int k = 0; k < rank; ++k)
-        beyond.axes[k].edges = {own.where.wraps_along(k) ? edge::wrap : edge::constant};
+        beyond.axes[k] =
+            axis_rule<value_of<Node>>::of(own.where.wraps_along(k) ? edge::wrap : edge::constant);
       auto input = owner.bound(*static_cast<const Node*>(tree));
       return new arguments_of<executor, step, decltype(input)>(
           input, [&](const auto& kept) { return step{make_extended_reader<space>(kept, beyond)}; });

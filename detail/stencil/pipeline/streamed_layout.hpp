@@ -94,7 +94,7 @@ inline std::optional<pipeline_layout<1, 3>> lay_out_streamed(const std::vector<p
   const pipeline_step<3>& first = steps.front();
   dims<3> margin{};
   dims<3> radius{};
-  auto edges = splat<3>(axis_outline{.edges = {edge::fixed, edge::fixed}});
+  auto edges = splat<3>(axis_outline::of(edge::fixed));
   for (std::size_t n = 0; n + 1 < steps.size(); ++n) {
     const auto& step = steps[n];
     if (step.shape != first.shape || step.where.shift != first.where.shift || !step.suits_rings) return {};

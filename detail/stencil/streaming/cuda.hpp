@@ -20,18 +20,20 @@ __global__ void __launch_bounds__(Layout::threads, Layout::blocks)
       return read_with<1>(args.ends.epilogue, down_rows(at, row), packet<Out, 1>{values[row]});
     });
   };
+  // A whole block waits for a thread at the end of a row, so that looks at the rules only once.
+  const auto& halo = args.ends.input.halo;
+  const bool is_held_beside = halo.holds_still(2, bounds.origin[2] + thread.column);
+  const auto held_beside = halo.template held_change<Out>(2, bounds.origin[2] + thread.column);
   thread.stream(rows.together > 0 ? rows.top : thread.row, [&](int plane, const auto&... fields) {
     const auto apply = [&]<int Count>(std::integral_constant<int, Count>, const cell_index<3>& cell) {
       return apply_down_rows<Count, Out>(args.rule, bounds.input_origin + cell,
                                          fields.template windows_from<Count>(cell)...);
     };
-    rows.compute(
-        plane, apply,
-        [&](const cell_index<3>& cell, int row) {
-          return held_value<Out>(args.ends.input.halo, bounds.origin + cell,
-                                 from_fields<In>(fields[down_rows(cell, row)]...));
-        },
-        store);
+    const auto kept = [&](const cell_index<3>& cell, int row) {
+      const Out value = kept_value<Out>(from_fields<In>(fields[down_rows(cell, row)]...));
+      return is_held_beside ? held_beside(value) : halo.held_value(bounds.origin + cell, value);
+    };
+    rows.compute(plane, apply, kept, store);
   });
 }
 

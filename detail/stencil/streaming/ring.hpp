@@ -177,7 +177,15 @@ class plane_ring {
         const int behind = Layout::ahead + age;
         T* const cells = slot(ring, newest_ - behind + (newest_ < behind ? ring.planes : 0));
         change_copies<true>(rows_, changed_rows_, all, corner, cells);
-        if constexpr (most_beside > 0) change_copies<false>(cells_, changed_cells_, all, corner, cells);
+        if constexpr (most_beside > 0) {
+          const unsigned quick = all ? 0 : odd_cells_;
+          change_copies<false>(cells_, changed_cells_ & ~quick, all, corner, cells);
+          PLAIT_UNROLL
+          for (int k = 0; k < places<most_beside>::count; ++k) {
+            if (has_bit(quick, k))
+              cells[cells_.to[k]] = signed_sum(odd_values_[k], true, cells[cells_.to[k]]);
+          }
+        }
       }
     }
   }
@@ -224,7 +232,7 @@ class plane_ring {
   /// Returns a bit for each place whose copies must be changed.
   template <bool IsRow, int Count>
   __device__ __forceinline__ unsigned choose(plane_places<typename source::position, Count>& chosen,
-                                             const cell_range<3>& wanted) const {
+                                             const cell_range<3>& wanted) {
     const ring_shape ring = shape();
     unsigned changed = 0;
     PLAIT_UNROLL
@@ -241,6 +249,12 @@ class plane_ring {
         chosen.from[k] = source_.position_of(found.at);
         chosen.to[k] = offset;
         changed |= found.is_copy() ? 0 : 1U << k;
+        if constexpr (!IsRow && axis_type::is_sided) {
+          if (found.changes[1].how == change::copy && found.changes[2].how == change::subtract) {
+            odd_cells_ |= 1U << k;
+            odd_values_[k] = field<Field>(found.changes[2].value);
+          }
+        }
       } else {
         const In value = found.changed(In{});
         PLAIT_NO_UNROLL
@@ -325,6 +339,8 @@ class plane_ring {
   places<most_beside> cells_;
   unsigned changed_rows_;
   unsigned changed_cells_;
+  unsigned odd_cells_ = 0;  // those of them that are only taken from a value, which is quick
+  vec<T, places<most_beside>::count> odd_values_{};
 };
 
 /// What stands for the ring, and for its planes, where a field has none. Each thread reads its own cells from the input.

@@ -10,6 +10,7 @@ namespace plait::detail {
 
 template <class Position, int Count>
 struct plane_places {
+  static constexpr int count = Count;
   vec<Position, Count> from;
   vec<int, Count> to;
 };

@@ -28,36 +28,42 @@ __global__ void __launch_bounds__(Layout::tuned.threads, Layout::tuned.blocks)
     elimination_kernel(const __grid_constant__ Args args) {
   if (args.findings != nullptr && allow_partition(args.findings)) return;
   using mover_type = line_mover<Layout::loads, Rank>;
+  constexpr int threads = Layout::tuned.threads;
   using state = typename Layout::state;
   const mover_type mover(args.tiling);
   std::conditional_t<Layout::is_factored, factored_rows<T, mover_type, Args>, whole_rows<T, mover_type, Args>>
       rows(mover, args);
 
-  const index_t last = args.tiling.tiles - 1;
-  const auto tile_in = [&](index_t turn) { return turn <= last ? turn : 2 * last - turn; };
-  const auto checkpoint = [&](index_t tile) -> state& {
-    return args.checkpoints[((tile - 1) * gridDim.x + blockIdx.x) * args.tiling.lines + threadIdx.x];
+  const int last = args.tiling.tiles - 1;
+  const auto tile_in = [&](int turn) { return turn <= last ? turn : 2 * last - turn; };
+  const auto checkpoint = [&](int tile) -> state& {
+    return args.checkpoints[(index_t{tile - 1} * gridDim.x + blockIdx.x) * args.tiling.lines + threadIdx.x];
   };
   state down{};
   substitution<T> up;
 
   PLAIT_NO_UNROLL
-  for (index_t turn = -1; turn <= 2 * last; ++turn) {
-    const index_t tile = tile_in(turn);
+  for (int turn = -1; turn <= 2 * last; ++turn) {
+    const int tile = tile_in(turn);
     if (turn >= 0) rows.finish(tile);
     if (turn < 2 * last) rows.start(tile_in(turn + 1));
     if (turn < 0) continue;
     __syncthreads();
-    mover.template for_each_line<Layout::tuned.threads>([&](const dims<Rank>& /*first*/, int offset) {
+    // Lines beyond the array are solved too, which spares the registers of a test. Nothing stores them.
+    PLAIT_NO_UNROLL
+    for (int line = static_cast<int>(threadIdx.x); line < args.tiling.lines; line += threads) {
+      const int offset = args.tiling.offset_of(line);
       if (turn < last) {
         if (tile > 0) checkpoint(tile) = down;
-        return rows.template eliminate<false>(down, tile, offset);
+        rows.template eliminate<false>(down, tile, offset);
+        break;
       }
       rows.template eliminate<true>(down, tile, offset);
       if (turn == last) up = {rows.last_unknown(down)};
       down = tile > 1 ? checkpoint(tile - 1) : state{};  // on its way while the rest is done
       rows.substitute(up, tile, offset);
-    });
+      if (Layout::tuned.most_lines == threads) break;
+    }
     __syncthreads();
     if (turn >= last) mover.template store<T>(args.destination, args.epilogue, tile, rows.unknowns());
   }

@@ -11,20 +11,20 @@ namespace plait::detail {
 /// Substitution leaves the unknowns in place of the right sides.
 template <class T, class Mover, class Args>
 class whole_rows {
-  static constexpr int batch = greater_of(tuning::line_batch / 2 / register_words<T>, 1);
+  static constexpr int batch = greater_of(tuning::line_batch / 4 / register_words<T>, 1);
   using system = decltype(Args::system);
 
  public:
   __device__ __forceinline__ whole_rows(const Mover& mover, const Args& args) : mover_(mover), args_(args) {}
 
-  __device__ __forceinline__ void start(index_t tile) {
+  __device__ __forceinline__ void start(int tile) {
     mover_.template start<true, false>(args_.system.lower, tile, lower_);
     mover_.start(args_.system.diagonal, tile, diagonal_);
     mover_.template start<false, true>(args_.system.upper, tile, upper_);
     mover_.start(args_.system.right, tile, right_);
   }
 
-  __device__ __forceinline__ void finish(index_t tile) const {
+  __device__ __forceinline__ void finish(int tile) const {
     mover_.template finish<true, false>(args_.system.lower, tile, lower_, term(0));
     mover_.finish(args_.system.diagonal, tile, diagonal_, term(1));
     mover_.template finish<false, true>(args_.system.upper, tile, upper_, term(2));
@@ -32,7 +32,7 @@ class whole_rows {
   }
 
   template <bool Keeps>
-  __device__ __forceinline__ void eliminate(elimination<T>& state, index_t tile, int offset) const {
+  __device__ __forceinline__ void eliminate(elimination<T>& state, int tile, int offset) const {
     const int cells = mover_.cells_in(tile);
     if (tile == 0) term(0)[offset] = T{};
     if (tile == args_.tiling.tiles - 1) term(2)[offset + cells - 1] = T{};
@@ -56,7 +56,7 @@ class whole_rows {
     return divide_fn{}(state.right, state.first);
   }
 
-  __device__ __forceinline__ void substitute(substitution<T>& state, index_t tile, int offset) const {
+  __device__ __forceinline__ void substitute(substitution<T>& state, int tile, int offset) const {
     const int cells = mover_.cells_in(tile);
     in_batches<batch>(cells, [&](auto count, int done) {
       constexpr int size = decltype(count)::value;
@@ -100,10 +100,11 @@ class factored_rows {
   __device__ __forceinline__ factored_rows(const Mover& mover, const Args& args)
       : mover_(mover), args_(args) {}
 
-  __device__ __forceinline__ void start(index_t tile) { mover_.start(args_.system.right, tile, right_); }
+  __device__ __forceinline__ void start(int tile) { mover_.start(args_.system.right, tile, right_); }
 
-  __device__ __forceinline__ void finish(index_t tile) const {
-    const auto* const from = reinterpret_cast<const std::byte*>(args_.factors + tile * args_.tiling.cells);
+  __device__ __forceinline__ void finish(int tile) const {
+    const auto* const from =
+        reinterpret_cast<const std::byte*>(args_.factors + index_t{tile} * args_.tiling.cells);
     PLAIT_NO_UNROLL
     for (int byte = static_cast<int>(threadIdx.x) * packet_bytes;
          byte < mover_.cells_in(tile) * int{sizeof(factored_row<T>)};
@@ -114,7 +115,7 @@ class factored_rows {
   }
 
   template <bool Keeps>
-  __device__ __forceinline__ void eliminate(T& state, index_t tile, int offset) const {
+  __device__ __forceinline__ void eliminate(T& state, int tile, int offset) const {
     T* const line = unknowns() + offset;
     in_batches<2 * batch>(mover_.cells_in(tile), [&](auto count, int done) {
       constexpr int size = decltype(count)::value;
@@ -130,7 +131,7 @@ class factored_rows {
     return divide_fn{}(state, args_.factors[args_.tiling.length].pivot.first);
   }
 
-  __device__ __forceinline__ void substitute(substitution<T>& state, index_t tile, int offset) const {
+  __device__ __forceinline__ void substitute(substitution<T>& state, int tile, int offset) const {
     const int cells = mover_.cells_in(tile);
     in_batches<batch>(cells, [&](auto count, int done) {
       constexpr int size = decltype(count)::value;
