@@ -1,6 +1,6 @@
 // How a tridiagonal solve is scheduled: as one kernel of elimination, after one that factors a matrix that all lines
-// share. A few long lines first try the partition method. Only
-// the device knows whether their rows allow that, so both are queued, and one of them does nothing.
+// share. A few long lines first try the partition method. Only the device knows whether their rows allow that, so both are
+// queued, and one of them does nothing.
 #pragma once
 
 #include <plait/detail/plan/assign.hpp>
