@@ -113,6 +113,23 @@ TEST_CASE(
   }
 }
 
+#if PLAIT_TEST_WIDE
+TEST_CASE("filters equal those of one process") {
+  dice rng(115);
+  for (int round = 0; round < 20; ++round) {
+    const index shape = rng.shape({60, 12});
+    const auto b = sided_boundary_for<2>(rng.sided_rules(2, true));
+    const matrix<float> whole = plait::random_normal<float>(round, shape[0], shape[1]);
+    const spread<float, 2> a(random_split(rng, shape[0]), whole);
+    const auto check = [&](const auto& filter) {
+      check_rows(spread<float, 2>(filter(a)), matrix<float>(filter(whole)));
+    };
+    check([&](const auto& e) { return gaussian_filter(e, {0.4 * round, 1}, b); });
+    check([&](const auto& e) { return maximum_filter(e, {round, 2}, b) - plait::median_filter<1, 1>(e, b); });
+  }
+}
+#endif
+
 TEST_CASE("a tree of stencils is right in place or into a reduction") {
   dice rng(114);
   for (int round = 0; round < 40; ++round) {
