@@ -44,7 +44,8 @@ bool acoustic(sample::arguments& args) {
   const auto steps = static_cast<std::int64_t>((delay + static_cast<float>(n)) / dt);
 
   const auto x = plait::iota<float>(n);
-  const auto along = 0.15 * pow(maximum(maximum(layer - x, x - (n - 1 - layer)), 0) / layer, 2);
+  const plait::vector<float> along =
+      0.15 * pow(maximum(maximum(layer - x, x - (n - 1 - layer)), 0) / layer, 2);
   const plait::array<float, 3> loss = along + reshape(along, n, 1) + reshape(along, n, 1, 1);
   // From exact zeros, subnormal numbers would run ahead of the front, and CPUs are slow on those.
   plait::array<float, 3> p = plait::full(1e-20F, n, n, n), before = p;
