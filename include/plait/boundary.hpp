@@ -59,12 +59,12 @@ namespace detail {
 
 /// The rule for one end.
 template <bool IsHigh, class T>
-constexpr const boundary::rule<T>& end_of(const boundary::rule<T>& both) {
+constexpr boundary::rule<T> end_of(const boundary::rule<T>& both) {
   return both;
 }
 
 template <bool IsHigh, class Low, class High>
-constexpr const auto& end_of(const boundary::sided_rule<Low, High>& both) {
+constexpr auto end_of(const boundary::sided_rule<Low, High>& both) {
   if constexpr (IsHigh) {
     return both.high;
   } else {
@@ -171,7 +171,7 @@ inline constexpr bool has_fields<boundary::field_rules<Bs...>> = true;
 
 /// The part of a boundary that governs one axis of one field.
 template <int Axis, int Rank, int Field, int Fields, class B>
-const auto& part_for(const B& b) {
+auto part_for(const B& b) {
   if constexpr (requires { b.axes; }) {
     static_assert(std::tuple_size_v<decltype(b.axes)> == Rank,
                   "plait: per_axis takes one boundary for each axis");

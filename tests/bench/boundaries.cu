@@ -7,7 +7,7 @@ namespace {
 
 namespace boundary = plait::boundary;
 
-constexpr int steps = 48;
+constexpr int wall_steps = 48;
 
 enum class wall : std::uint8_t { sides, odd, fixed_at };
 
@@ -37,10 +37,10 @@ void walled(F f, wall kind, bool is_blocked, Extents... extents) {
   const operand<float, sizeof...(Radius)> a(1, extents...);
   plait::array<float, sizeof...(Radius)> out = a, single = a;
   const auto b = rule_for(kind);
-  const int count = is_blocked ? steps : 1;
+  const int count = is_blocked ? wall_steps : 1;
   for (int step = 0; step < count; ++step) single = plait::stencil<Radius...>(single, f, b);
   const auto run = [&](const auto& rule) {
-    is_blocked ? out = plait::iterate<Radius...>(a, f, steps, rule)
+    is_blocked ? out = plait::iterate<Radius...>(a, f, wall_steps, rule)
                : out = plait::stencil<Radius...>(a, f, rule);
   };
   const auto by_hand = holds(out, [&](std::int64_t i) { return walled_heat_at(a, i, kind); });
@@ -51,12 +51,12 @@ void walled(F f, wall kind, bool is_blocked, Extents... extents) {
 }
 
 template <wall Kind, bool IsBlocked>
-void square() {
+void on_square() {
   walled<1, 1>(heat_2d<float>{}, Kind, IsBlocked, side, side);
 }
 
 template <wall Kind, bool IsBlocked>
-void cube() {
+void on_cube() {
   walled<1, 1, 1>(heat_3d<float>{}, Kind, IsBlocked, 512, 512, 512);
 }
 
@@ -84,20 +84,20 @@ void two_fields(int count) {
 }
 
 const workloads boundary_workloads{
-    {"wall_2d_sides", square<wall::sides, false>},
-    {"wall_2d_odd", square<wall::odd, false>},
-    {"wall_2d_fixed_at", square<wall::fixed_at, false>},
+    {"wall_2d_sides", on_square<wall::sides, false>},
+    {"wall_2d_odd", on_square<wall::odd, false>},
+    {"wall_2d_fixed_at", on_square<wall::fixed_at, false>},
     {"wall_2d_per_field", [] { two_fields(1); }},
-    {"wall_2d_steps_sides", square<wall::sides, true>},
-    {"wall_2d_steps_odd", square<wall::odd, true>},
-    {"wall_2d_steps_fixed_at", square<wall::fixed_at, true>},
-    {"wall_2d_steps_per_field", [] { two_fields(steps); }},
-    {"wall_3d_sides", cube<wall::sides, false>},
-    {"wall_3d_odd", cube<wall::odd, false>},
-    {"wall_3d_fixed_at", cube<wall::fixed_at, false>},
-    {"wall_3d_steps_sides", cube<wall::sides, true>},
-    {"wall_3d_steps_odd", cube<wall::odd, true>},
-    {"wall_3d_steps_fixed_at", cube<wall::fixed_at, true>},
+    {"wall_2d_steps_sides", on_square<wall::sides, true>},
+    {"wall_2d_steps_odd", on_square<wall::odd, true>},
+    {"wall_2d_steps_fixed_at", on_square<wall::fixed_at, true>},
+    {"wall_2d_steps_per_field", [] { two_fields(wall_steps); }},
+    {"wall_3d_sides", on_cube<wall::sides, false>},
+    {"wall_3d_odd", on_cube<wall::odd, false>},
+    {"wall_3d_fixed_at", on_cube<wall::fixed_at, false>},
+    {"wall_3d_steps_sides", on_cube<wall::sides, true>},
+    {"wall_3d_steps_odd", on_cube<wall::odd, true>},
+    {"wall_3d_steps_fixed_at", on_cube<wall::fixed_at, true>},
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ struct lines {
   [[nodiscard]] std::int64_t along(std::int64_t position) const { return position / stride % length; }
 };
 
-struct smooth {
+struct low_pass {
   PLAIT_FN float operator()(float carry, float x) const { return 0.5F * carry + x; }
 };
 
@@ -37,7 +37,7 @@ __global__ void plain_sweep(const float* in, float* out, lines all) {
   const std::int64_t first = line / all.stride * all.stride * all.length + line % all.stride;
   float carry = 0;
   for (std::int64_t i = 0; i < all.length; ++i)
-    out[first + i * all.stride] = carry = smooth{}(carry, in[first + i * all.stride]);
+    out[first + i * all.stride] = carry = low_pass{}(carry, in[first + i * all.stride]);
 }
 
 void sweep(const extents& shape, int axis, double target = 0) {
@@ -51,7 +51,7 @@ void sweep(const extents& shape, int axis, double target = 0) {
     return carry;
   };
   on_device(assignment(
-                out, [&] { return plait::sweep(a, 0, smooth{}, axis); }, expected),
+                out, [&] { return plait::sweep(a, 0, low_pass{}, axis); }, expected),
             {"plain", [&] { plain_sweep<<<blocks_for(all.count), 256>>>(a.data(), out.data(), all); }},
             copy_of(bytes_of(a, out)), target);
 }
@@ -104,30 +104,30 @@ void tridiagonal(const extents& shape, int axis, bool is_constant, double target
             copy_of((is_constant ? 2 : 5) * bytes_of(x)), target);
 }
 
-constexpr extents even{512, 512, 512};
-constexpr extents odd{501, 511, 523};
-constexpr extents square{1, side, side};
+constexpr extents even_cube{512, 512, 512};
+constexpr extents odd_cube{501, 511, 523};
+constexpr extents one_matrix{1, side, side};
 
 const workloads line_workloads{
-    {"line_sweep_0", [] { sweep(even, 0, 1.25); }},
-    {"line_sweep_1", [] { sweep(even, 1, 1.25); }},
-    {"line_sweep_2", [] { sweep(even, 2, 1.25); }},
-    {"line_sweep_1_odd", [] { sweep(odd, 1); }},
-    {"line_sweep_2_odd", [] { sweep(odd, 2); }},
-    {"line_sweep_columns", [] { sweep(square, 1); }},
-    {"line_sweep_rows", [] { sweep(square, 2); }},
+    {"line_sweep_0", [] { sweep(even_cube, 0, 1.25); }},
+    {"line_sweep_1", [] { sweep(even_cube, 1, 1.25); }},
+    {"line_sweep_2", [] { sweep(even_cube, 2, 1.25); }},
+    {"line_sweep_1_odd", [] { sweep(odd_cube, 1); }},
+    {"line_sweep_2_odd", [] { sweep(odd_cube, 2); }},
+    {"line_sweep_columns", [] { sweep(one_matrix, 1); }},
+    {"line_sweep_rows", [] { sweep(one_matrix, 2); }},
     {"line_sweep_rows_of_3", [] { sweep({1, n / 4, 3}, 2); }},
     {"line_sweep_channels", [] { sweep({4000, 6000, 3}, 1); }},
-    {"tridiagonal_0", [] { tridiagonal(even, 0, false, 2.5); }},
-    {"tridiagonal_1", [] { tridiagonal(even, 1, false, 2.5); }},
-    {"tridiagonal_2", [] { tridiagonal(even, 2, false, 2.5); }},
-    {"tridiagonal_2_odd", [] { tridiagonal(odd, 2, false); }},
+    {"tridiagonal_0", [] { tridiagonal(even_cube, 0, false, 2.5); }},
+    {"tridiagonal_1", [] { tridiagonal(even_cube, 1, false, 2.5); }},
+    {"tridiagonal_2", [] { tridiagonal(even_cube, 2, false, 2.5); }},
+    {"tridiagonal_2_odd", [] { tridiagonal(odd_cube, 2, false); }},
     {"tridiagonal_levels", [] { tridiagonal({1000, 1000, 60}, 2, false); }},
     {"tridiagonal_one_line", [] { tridiagonal({1, 1, n}, 2, false); }},
-    {"tridiagonal_adi_0", [] { tridiagonal(even, 0, true, 2.2); }},
-    {"tridiagonal_adi_1", [] { tridiagonal(even, 1, true, 2.2); }},
-    {"tridiagonal_adi_2", [] { tridiagonal(even, 2, true, 2.2); }},
-    {"tridiagonal_adi_columns", [] { tridiagonal(square, 1, true); }},
+    {"tridiagonal_adi_0", [] { tridiagonal(even_cube, 0, true, 2.2); }},
+    {"tridiagonal_adi_1", [] { tridiagonal(even_cube, 1, true, 2.2); }},
+    {"tridiagonal_adi_2", [] { tridiagonal(even_cube, 2, true, 2.2); }},
+    {"tridiagonal_adi_columns", [] { tridiagonal(one_matrix, 1, true); }},
     {"tridiagonal_adi_1024", [] { tridiagonal({1, 1024, 1024}, 2, true); }},
 };
 
