@@ -75,7 +75,7 @@ struct cell_change {
 
   /// Makes this the change that follows `first`, which does not add.
   PLAIT_INLINE void follow(const cell_change& first) {
-    if (first.how == change::copy) return;
+    if (first.how == change::copy || how == change::replace) return;
     value = (*this)(first.value);
     how = first.how == change::subtract && how == change::subtract ? change::add : first.how;
   }

@@ -168,7 +168,8 @@ TEST_CASE("the steps of a large 3-D grid may evolve a field that is taken as a v
   dice rng(76);
   for (int round = 0; round < (is_device ? 120 : 6); ++round) {
     CAPTURE(round);
-    const axis_rules rules = rng.sided_rules(3, true);
+    const axis_rules odd_meets_constant{{edge::nearest}, {edge::odd, 60}, {edge::constant, 7}};
+    const axis_rules rules = round == 0 ? odd_meets_constant : rng.sided_rules(3, true);
     const index shape = draw_streamed_shape(rng);
     scattered<int, 3> u(rng, shape), old(rng, shape), next(rng, shape), next_old(rng, shape);
     assign_as_if_large(
