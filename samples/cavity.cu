@@ -4,7 +4,7 @@ namespace {
 
 constexpr const char* usage =
     R"(cavity: steady flow in a square box whose lid slides, at Reynolds number 100.
-  --size N     cells along a side (128)
+  --size N     cells along a side (128 on a GPU, 64 in host space)
   --out FILE   the picture of the speed (cavity.bmp)
 )";
 
@@ -67,7 +67,7 @@ bool agrees(const char* with, const std::vector<float>& line, const table& publi
 }
 
 bool cavity(sample::arguments& args) {
-  const auto n = args.number("--size", 128, 32);
+  const auto n = args.number("--size", sample::on_gpu ? 128 : 64, 32);
   const auto path = args.text("--out", "cavity.bmp");
   args.expect_no_more();
   if (n % 2 != 0) throw sample::usage_error("--size must be even, so that faces lie on the centre lines");
