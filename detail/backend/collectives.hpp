@@ -13,7 +13,7 @@ namespace plait::detail {
 
 /// Each head gets `op` over the lanes from itself up to the next head.
 template <class T, class Op>
-__device__ __forceinline__ T reduce_segments(T value, bool is_head, Op op) {
+__device__ __forceinline__ T reduce_warp_segments(T value, bool is_head, Op op) {
   typename cub::WarpReduce<T>::TempStorage unused;  // a whole warp needs only shuffles
   return cub::WarpReduce<T>(unused).HeadSegmentedReduce(value, is_head, op);
 }
@@ -24,6 +24,17 @@ __device__ __forceinline__ T scan_warp(T value, Op op) {
   typename cub::WarpScan<T>::TempStorage unused;
   cub::WarpScan<T>(unused).InclusiveScan(value, value, op);
   return value;
+}
+
+/// In shared or global memory, for integers of 32 and 64 bits, float and double. It gives the value before.
+template <class T>
+__device__ __forceinline__ T add_atomically(T* total, T value) {
+  if constexpr (std::is_integral_v<T>) {
+    using word = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+    return static_cast<T>(atomicAdd(reinterpret_cast<word*>(total), static_cast<word>(value)));
+  } else {
+    return atomicAdd(total, value);
+  }
 }
 
 /// A number such that every block with a lower one has started. As in CUB's own scan, that is the block's index.

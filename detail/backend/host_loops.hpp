@@ -3,6 +3,7 @@
 
 #include <plait/detail/backend/threads.hpp>
 #include <plait/detail/core/shape.hpp>
+#include <plait/detail/core/space.hpp>
 #include <type_traits>
 
 namespace plait::detail {
@@ -27,6 +28,12 @@ void for_each_item(index_t count, index_t cells, const Body& body) {
   parallel_for(ceil_div(count, per_task), count * lesser(cells, max_index / count), [&](index_t task) {
     for (index_t k = task * per_task; k < lesser((task + 1) * per_task, count); ++k) body(k);
   });
+}
+
+/// The same for a body that a GPU can run too.
+template <class Body>
+void run_items(host /*space*/, index_t count, index_t cells, const Body& body) {
+  for_each_item(count, cells, body);
 }
 
 }  // namespace plait::detail

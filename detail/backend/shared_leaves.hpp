@@ -91,7 +91,7 @@ struct leaf_sharer {
 
   template <class Node>
   auto operator()(const Node& source) const {
-    if constexpr (is_leaf<Node>) {
+    if constexpr (is_leaf<Node> && moves_at_once<value_of<Node>>) {
       const region part(source);
       return make_node<value_of<Node>>(is_wanted(part) ? offsets.claim(part) : shared_leaf_op{}, source.shape,
                                        source);

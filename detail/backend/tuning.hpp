@@ -7,6 +7,9 @@ namespace plait::detail::tuning {
 
 inline constexpr int warp_size = 32;
 
+/// A block that has a thread for each item. A small one spreads few items over all multiprocessors.
+inline constexpr int item_threads = 128;
+
 /// A tile of short rows: its most threads, which cover at least one row, its usual and its largest size, and the
 /// loads that a thread has in flight.
 inline constexpr int short_threads = 160;

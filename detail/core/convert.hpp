@@ -46,6 +46,10 @@ PLAIT_INLINE To convert(const From& x) {
     return x;
   } else if constexpr (is_tuple<To> || is_tuple<From>) {
     return convert_fields<To>(x, field_indices<To>{});
+  } else if constexpr (user_type<To> || user_type<From>) {
+    static_assert(always_false<To>,
+                  "plait: a struct has no arithmetic and no other type; use map to take its members");
+    return To{};
   } else if constexpr (std::same_as<From, __half>) {
     return convert<To>(__half2float(x));
   } else if constexpr (std::same_as<From, __nv_bfloat16>) {
@@ -116,6 +120,18 @@ To convert_scalar(const char* operation, From x) {
     }
   }
   return result;
+}
+
+/// The same for any value that an array of To may be given.
+template <element To, class From>
+To to_element([[maybe_unused]] const char* operation, const From& x) {
+  if constexpr (std_complex<From>) {
+    return to_element<To>(operation, cuda::std::complex<typename From::value_type>(x.real(), x.imag()));
+  } else if constexpr (number<To> && number<From>) {
+    return convert_scalar<To>(operation, x);
+  } else {
+    return convert<To>(x);
+  }
 }
 
 }  // namespace plait::detail

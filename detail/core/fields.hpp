@@ -2,17 +2,13 @@
 #pragma once
 
 #include <plait/detail/core/packet.hpp>
+#include <plait/detail/core/types.hpp>
 
-#include <cuda/std/tuple>
+#include <algorithm>
 #include <cuda/std/utility>
 #include <utility>
 
 namespace plait::detail {
-
-template <class T>
-inline constexpr bool is_tuple = false;
-template <class... Ts>
-inline constexpr bool is_tuple<cuda::std::tuple<Ts...>> = true;
 
 template <class T>
 inline constexpr int field_count = 1;
@@ -55,12 +51,21 @@ PLAIT_INLINE packet<field_t<K, T>, Width> field_lanes(const packet<T, Width>& va
 template <class T>
 using field_indices = std::make_integer_sequence<int, field_count<T>>;
 
-/// The size of T's largest field.
+/// Whether each field moves in one instruction, as every number does. Tiles in shared memory count on that.
 template <class T>
-inline constexpr int widest_field = sizeof(T);
+inline constexpr bool moves_at_once = number<T> || (sizeof(T) == alignof(T) && sizeof(T) <= packet_bytes);
+template <class... Ts>
+inline constexpr bool moves_at_once<cuda::std::tuple<Ts...>> = (moves_at_once<Ts> && ...);
+
+/// The share of a packet that one T takes. Any other struct has a packet to itself.
+template <class T>
+inline constexpr int lane_bytes = moves_at_once<T> ? lesser<int>(sizeof(T), packet_bytes) : packet_bytes;
+
+/// The same for T's largest field.
+template <class T>
+inline constexpr int widest_field = lane_bytes<T>;
 template <class T, class... Ts>
-inline constexpr int widest_field<cuda::std::tuple<T, Ts...>> =
-    greater_of<int>(sizeof(T), widest_field<cuda::std::tuple<Ts...>>);
+inline constexpr int widest_field<cuda::std::tuple<T, Ts...>> = std::max({lane_bytes<T>, lane_bytes<Ts>...});
 
 /// The bytes of one T when each field has an array of its own.
 template <class T>

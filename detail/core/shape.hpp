@@ -41,6 +41,10 @@ struct any_index {
   any_index(Int i) : value(to_index("index", i)) {}  // NOLINT(google-explicit-constructor)
 };
 
+/// Extents in braces. A pack of arguments cannot be given those, so they have overloads of their own.
+template <std::size_t Rank>
+using braced = any_index[Rank];
+
 template <std::size_t N>
 dims<N> to_dims(const any_index (&list)[N]) {
   dims<N> result{};
@@ -73,6 +77,18 @@ dims<Rank> to_dims(const char* operation, const std::array<Int, Rank>& extents) 
   return shape;
 }
 
+template <int Rank>
+dims<Rank> to_dims(const char* /*operation*/, const dims<Rank>& extents) {
+  return extents;
+}
+
+template <int Rank>
+std::array<std::int64_t, Rank> to_array(const dims<Rank>& shape) {
+  std::array<std::int64_t, Rank> extents{};
+  for (int k = 0; k < Rank; ++k) extents[k] = shape[k];
+  return extents;
+}
+
 /// Integers, one an axis, or the std::array that `.shape()` returns.
 template <class... Extents>
 concept extent_list = requires(const Extents&... extents) { to_dims("", extents...); };
@@ -94,6 +110,12 @@ PLAIT_INLINE constexpr vec<Int, Rank> row_major_strides(const vec<Int, Rank>& sh
     stride *= shape[k];
   }
   return strides;
+}
+
+template <int Rank>
+dims<Rank> with_extent(dims<Rank> shape, int axis, index_t extent) {
+  shape[axis] = extent;
+  return shape;
 }
 
 /// Steps `at` to the next index in row-major order. The first axis never wraps.
@@ -135,6 +157,13 @@ auto common_shape(const char* operation, const dims<A>& a, const dims<B>& b, con
   if (!broadcasts_to(b, shape)) fail<shape_error>(operation, "shapes ", a, " and ", b, " do not broadcast");
   check_shape(operation, shape);
   return common_shape(operation, shape, rest...);
+}
+
+template <int Rank, class... Rest>
+void check_same_shape(const char* operation, const char* what, const dims<Rank>& first, const Rest&... rest) {
+  for (const dims<Rank>& other : {first, rest...}) {
+    if (other != first) fail<shape_error>(operation, "the ", what, " have shapes ", first, " and ", other);
+  }
 }
 
 /// An axis in [0, rank), from one that may count from the end.

@@ -3,8 +3,10 @@
 
 #include <plait/detail/core/config.hpp>
 
+#include <complex>
 #include <concepts>
 #include <cuda/std/complex>
+#include <cuda/std/tuple>
 #include <string>
 #include <type_traits>
 
@@ -28,10 +30,28 @@ template <class T>
 concept complex_number =
     std::same_as<T, cuda::std::complex<float>> || std::same_as<T, cuda::std::complex<double>>;
 
-/// What an array may hold.
 template <class T>
 concept number = (std::integral<T> && sizeof(T) <= 8 && std::same_as<T, std::remove_cv_t<T>>) ||
                  real_number<T> || complex_number<T>;
+
+template <class T>
+inline constexpr bool is_tuple = false;
+template <class... Ts>
+inline constexpr bool is_tuple<cuda::std::tuple<Ts...>> = true;
+
+template <class T>
+concept std_complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+/// A type of the user's, which is only ever moved about or handed to the user's functions. Tuples are values too, but each
+/// of their fields has an array of its own.
+template <class T>
+concept user_type = (std::is_class_v<T> || std::is_union_v<T> || std::is_enum_v<T>) && !number<T> &&
+                    !std_complex<T> && std::same_as<T, std::remove_cv_t<T>> &&
+                    std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !is_tuple<T>;
+
+/// What an array may hold.
+template <class T>
+concept element = number<T> || user_type<T>;
 
 enum class kind : std::uint8_t { boolean, integer, real, complex };
 
@@ -90,10 +110,19 @@ using promote_scalar_t =
 template <class T>
 using compute_t = std::conditional_t<short_real<T>, float, T>;
 
+/// T, which arithmetic is about to be done on.
+template <class T>
+struct arithmetic {
+  static_assert(!is_tuple<T>, "plait: a zip has no arithmetic; use its fields");
+  static_assert(number<T> || is_tuple<T>,
+                "plait: a struct has no arithmetic and no other type; use map to take its members");
+  using type = T;
+};
+
 /// The type of a sum of many T.
-template <number T>
+template <class T>
 using sum_t = std::conditional_t<
-    !std::integral<T>, T,
+    !std::integral<T>, typename arithmetic<T>::type,
     std::conditional_t<std::is_unsigned_v<T> && !std::same_as<T, bool>, std::uint64_t, std::int64_t>>;
 
 /// The type that a function such as sqrt gives for a T.

@@ -1,4 +1,4 @@
-// Changes of index that are not affine: roll, concatenate and take.
+// Changes of index that are not affine: roll, concatenate, take and take_along_axis.
 #pragma once
 
 #include <plait/detail/expr/merge_axes.hpp>
@@ -74,6 +74,12 @@ auto make_concatenation(int axis, const A& a, const B& b, const Rest&... rest) {
       axis, make_node<value_of<A>>(splice_op{"concatenate", axis, 0, a.shape[axis]}, shape, a, b), rest...);
 }
 
+/// Where an index that may count from the end points. One out of range gives `extent` or more.
+template <std::integral Index>
+PLAIT_INLINE std::uint64_t resolve_index(Index index, index_t extent) {
+  return static_cast<std::uint64_t>(static_cast<index_t>(index) + (is_negative(index) ? extent : 0));
+}
+
 /// Looks the source's first axis up. The result's axes are those of the indices, then the source's others.
 template <class Int, int Rank, int IndexRank, class Source, class Indices>
 struct take_reader {
@@ -97,8 +103,7 @@ struct take_reader {
 
   template <int Width, class Index>
   PLAIT_INLINE auto look_up(Index index, const vec<Int, Rank - 1>& rest) const {
-    const auto position =
-        static_cast<std::uint64_t>(static_cast<index_t>(index) + (is_negative(index) ? extent : 0));
+    const std::uint64_t position = resolve_index(index, extent);
     const auto at = concatenated(vec<Int, 1>{static_cast<Int>(position)}, rest);
     if (position >= static_cast<std::uint64_t>(extent)) return decltype(detail::read<Width>(source, at)){};
     return detail::read<Width>(source, at);
@@ -129,14 +134,59 @@ auto make_take(const Source& source, const Indices& indices, int axis) {
     return make_node<value_of<Source>>(take_op{}, shape_without(source), source, indices);
   } else {
     // The axis moves to the front, and the indices' axes then move back to its place.
-    auto forth = axes_in_order<Source::rank>();
-    std::rotate(forth.begin(), forth.begin() + axis, forth.begin() + axis + 1);
     auto back = axes_in_order<rank>();
     std::rotate(back.begin(), back.begin() + Indices::rank, back.begin() + Indices::rank + axis);
-    const auto moved = remap(source, permute_map(source.shape, forth));
+    const auto moved = remap(source, move_map(source.shape, axis, 0));
     const auto taken = make_node<value_of<Source>>(take_op{}, shape_without(moved), moved, indices);
     return remap(taken, permute_map(taken.shape, back));
   }
+}
+
+/// Reads the source at the result's own index, but for one axis, which the indices give.
+template <class Int, int Rank, class Source, class Indices>
+struct take_along_reader {
+  Source source;
+  Indices indices;
+  vec<Int, Rank> axis;  // 1 there and 0 elsewhere
+  index_t extent;
+
+  template <int Width>
+  PLAIT_INLINE auto read(const vec<Int, Rank>& at) const {
+    const auto chosen = detail::read<Width>(indices, at);
+    decltype(detail::read<Width>(source, at)) values{};
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane) {
+      const std::uint64_t position = resolve_index(chosen[lane], extent);
+      const vec<Int, Rank> own = along_row(at, lane);
+      if (position < static_cast<std::uint64_t>(extent))
+        values[lane] = read_one(source, own + (splat<Rank>(static_cast<Int>(position)) - own) * axis);
+    }
+    return values;
+  }
+};
+
+struct take_along_op {
+  static constexpr node_role role = node_role::indexed;
+  static constexpr const char* name = "take_along_axis";
+  int axis;
+
+  template <class Target, int Rank, class Source, class Indices>
+  auto reader(const dims<Rank>& /*shape*/, const Source& source, const Indices& indices) const {
+    vec<typename Target::index, Rank> along{};
+    along[axis] = 1;
+    return take_along_reader<typename Target::index, Rank, decltype(make_reader<Target>(source)),
+                             decltype(make_reader<Target>(indices))>{
+        make_reader<Target>(source), make_reader<Target>(indices), along, source.shape[axis]};
+  }
+};
+
+template <class Source, class Indices>
+auto make_take_along(const Source& source, const Indices& indices, int axis) {
+  const auto shape = common_shape("take_along_axis", with_extent(source.shape, axis, 1), indices.shape);
+  check_shape("take_along_axis", with_extent(shape, axis, source.shape[axis]));
+  return make_node<value_of<Source>>(take_along_op{axis}, shape,
+                                     broadcast(source, with_extent(shape, axis, source.shape[axis])),
+                                     broadcast(indices, shape));
 }
 
 }  // namespace plait::detail

@@ -61,6 +61,60 @@ struct eye_fn {
   PLAIT_INLINE T operator()(index_t row, index_t column) const { return convert<T>(row == column); }
 };
 
+/// 1 where column - row lies in [lowest, highest], and 0 elsewhere.
+template <class T>
+struct band_fn {
+  index_t lowest;
+  index_t highest;
+
+  PLAIT_INLINE T operator()(index_t row, index_t column) const {
+    return convert<T>(column - row >= lowest && column - row <= highest);
+  }
+};
+
+/// `Wide` is an integer that wraps, or double.
+template <class T, class Wide>
+struct arange_fn {
+  Wide first;
+  Wide step;
+
+  PLAIT_INLINE T operator()(index_t i) const {
+    return convert<T>(plus_fn{}(first, multiply_fn{}(static_cast<Wide>(i), step)));
+  }
+};
+
+template <class T>
+using range_bound = std::conditional_t<std::integral<T>, any_index, double>;
+
+template <std::integral T>
+auto make_arange(any_index start, any_index stop, any_index step) {
+  if (step.value == 0) fail<value_error>("arange", "the step is 0");
+  const bool rises = step.value > 0;
+  const auto distance = [](index_t from, index_t to) {
+    return from < to ? static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from) : 0;
+  };
+  const auto count = rises ? ceil_div(distance(start.value, stop.value), distance(0, step.value))
+                           : ceil_div(distance(stop.value, start.value), distance(step.value, 0));
+  const auto shape = make_shape("arange", count);
+  if (count > 0) {
+    convert_scalar<T>("arange", start.value);
+    convert_scalar<T>("arange", arange_fn<index_t, index_t>{start.value, step.value}(shape[0] - 1));
+  }
+  return make_generator("arange", arange_fn<T, index_t>{start.value, step.value}, shape);
+}
+
+/// As in NumPy, the step is the distance between the first two values, once those are rounded.
+template <class T>
+auto make_arange(double start, double stop, double step) {
+  const double count = std::ceil((stop - start) / step);
+  if (step == 0 || !is_finite(count) || count >= 0x1p63)
+    fail<value_error>("arange", "there is no range from ", start, " to ", stop, " by ", step);
+  const dims<1> shape{
+      static_cast<index_t>(greater_of(count, start != stop && (start < stop) == (step > 0) ? 1.0 : 0.0))};
+  return make_generator("arange", arange_fn<T, double>{start, shape[0] > 1 ? (start + step) - start : 0},
+                        shape);
+}
+
 /// NumPy's formula: in double, with the last value exact and integers rounded down.
 template <class T>
 struct linspace_fn {

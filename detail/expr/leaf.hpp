@@ -1,7 +1,7 @@
 // The leaves of an expression: strided memory.
 #pragma once
 
-#include <plait/detail/core/packet.hpp>
+#include <plait/detail/core/fields.hpp>
 #include <plait/detail/core/shape.hpp>
 #include <plait/detail/memory/spaces.hpp>
 
@@ -55,7 +55,7 @@ struct leaf_reader {
     const T* first = address(at);
     if constexpr (Width == 1) {
       return {*first};
-    } else if constexpr (!Target::whole_packets) {
+    } else if constexpr (!Target::whole_packets || !moves_at_once<T>) {
       return load_strided<Width>(first, strides.back());
     } else if constexpr (gpu_space<typename Target::space>) {
       // The branches meet as raw words, so nothing waits for this load before the next operand's is issued.
@@ -76,7 +76,7 @@ struct leaf_reader {
     const T* const first = address(block.corner);
     const index pitch = strides[Rank - 2];
     const auto load = [&](int row) {
-      if constexpr (gpu_space<typename Target::space>) {
+      if constexpr (gpu_space<typename Target::space> && moves_at_once<T>) {
         return load_aligned<columns>(first + row * pitch);
       } else {
         return load_strided<columns>(first + row * pitch, 1);
@@ -100,6 +100,8 @@ struct leaf_reader {
     T* first = address(at);
     if constexpr (Width == 1) {
       *first = values[0];
+    } else if constexpr (!moves_at_once<T>) {
+      store_strided(first, strides.back(), values);
     } else if (!moves_whole<Width>(first)) {
       store_strided(first, strides.back(), values);
     } else if constexpr (gpu_space<typename Target::space>) {

@@ -137,6 +137,15 @@ inline constexpr bool needs_origin<map_op<F>> = !std::is_empty_v<F> || !std::is_
 template <number T>
 inline constexpr bool needs_origin<map_op<constant_fn<T>>> = false;
 
+/// A constant that is evaluated in one space.
+template <class T, class Space>
+struct placed_fn : constant_fn<T> {};
+
+template <class T, class Space>
+struct operation_space<map_op<placed_fn<T, Space>>> {
+  using type = Space;
+};
+
 template <class T, int Rank = 0>
 auto make_constant(const T& value, const dims<Rank>& shape = {}) {
   return make_map("constant", constant_fn<T>{value}, shape);
@@ -172,11 +181,7 @@ struct zip_fn {
 template <class First, class... Rest>
 auto make_zip(const char* operation, const First& first, const Rest&... rest) {
   static_assert(((Rest::rank == First::rank) && ...), "plait: the fields of a zip or a tie have one rank");
-  const dims<First::rank> shapes[] = {first.shape, rest.shape...};
-  for (const auto& other : shapes) {
-    if (other != first.shape)
-      fail<shape_error>(operation, "the fields have shapes ", first.shape, " and ", other);
-  }
+  check_same_shape(operation, "fields", first.shape, rest.shape...);
   return make_map("zip", zip_fn{}, first.shape, first, rest...);
 }
 

@@ -4,6 +4,7 @@
 
 #include <plait/detail/expr/complex.hpp>
 #include <plait/detail/expr/logic.hpp>
+#include <plait/detail/expr/map.hpp>
 
 #include <thrust/complex.h>
 

@@ -67,6 +67,12 @@ inline constexpr bool needs_origin = !std::is_empty_v<Op>;
 template <class T>
 inline constexpr bool is_lazy = false;
 
+/// An operation may belong to a space though it reads no memory.
+template <class Op>
+struct operation_space {
+  using type = anywhere;
+};
+
 template <class T, int Rank, class Op, class... Children>
 struct node {
   static_assert(!is_lazy<T>,
@@ -77,7 +83,7 @@ struct node {
                 "plait: only a function of values is elementwise; use make_map, or declare the role indexed");
 
   using value_type = T;
-  using space = common_space_t<typename Children::space...>;
+  using space = common_space_t<typename operation_space<Op>::type, typename Children::space...>;
   using op_type = Op;
   static constexpr int rank = Rank;
 
@@ -175,7 +181,8 @@ inline constexpr int widest_leaf = 1;
 template <class A, class B, class... Rest>
 inline constexpr int widest_leaf<A, B, Rest...> = greater_of(widest_leaf<A>, widest_leaf<B, Rest...>);
 template <class T, int Rank, class Space>
-inline constexpr int widest_leaf<leaf<T, Rank, Space>> = sizeof(T);
+inline constexpr int widest_leaf<leaf<T, Rank, Space>> =
+    is_tuple<T> ? lesser<int>(sizeof(T), packet_bytes) : lane_bytes<T>;
 template <class T, int Rank, class Op, class... Children>
 inline constexpr int widest_leaf<node<T, Rank, Op, Children...>> = widest_leaf<Children...>;
 

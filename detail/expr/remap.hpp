@@ -49,6 +49,17 @@ axis_map<Rank, Rank> swap_map(const dims<Rank>& shape, int a, int b) {
   return permute_map(shape, order);
 }
 
+/// Source axis `from` is result axis `to`, and the others keep their order.
+template <int Rank>
+axis_map<Rank, Rank> move_map(const dims<Rank>& shape, int from, int to) {
+  vec<int, Rank> order{};
+  for (int k = 0, next = 0; k < Rank; ++k) {
+    next += next == from ? 1 : 0;
+    order[k] = k == to ? from : next++;
+  }
+  return permute_map(shape, order);
+}
+
 /// The axes of `a` and then those of `b`, which walk different axes of one source.
 template <int A, int B, int From>
 axis_map<A + B, From> side_by_side(const axis_map<A, From>& a, const axis_map<B, From>& b) {

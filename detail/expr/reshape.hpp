@@ -73,4 +73,14 @@ auto make_reshape(const Node& source, const dims<To>& shape) {
   }
 }
 
+/// All the cells in row-major order, as a vector.
+template <class Node>
+auto flattened(const Node& source) {
+  if constexpr (Node::rank == 1) {
+    return source;
+  } else {
+    return make_reshape<false>(source, dims<1>{product(source.shape)});
+  }
+}
+
 }  // namespace plait::detail

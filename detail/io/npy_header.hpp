@@ -30,28 +30,42 @@ std::string npy_type() {
   return join(letter, sizeof(T));
 }
 
-/// The code of npy_type for any other spelling that numpy.dtype takes. An unknown one stays as it is.
-/// As on 64-bit Linux, a long has 8 bytes.
+/// Each code of npy_type, its name, and the other spellings that numpy.dtype takes. As on 64-bit Linux, a long has 8 bytes.
+struct npy_spelling {
+  std::string_view code;
+  std::string_view name;
+  std::string_view others;
+};
+
+inline constexpr npy_spelling npy_spellings[] = {{"b1", "bool", "? bool_ bool8"},
+                                                 {"i1", "int8", "b byte"},
+                                                 {"u1", "uint8", "B ubyte"},
+                                                 {"i2", "int16", "h short"},
+                                                 {"u2", "uint16", "H ushort"},
+                                                 {"i4", "int32", "i intc"},
+                                                 {"u4", "uint32", "I uintc"},
+                                                 {"i8", "int64", "l q n p int int_ int0 intp long longlong"},
+                                                 {"u8", "uint64", "L Q N P uint uint0 uintp ulong ulonglong"},
+                                                 {"f2", "float16", "e half"},
+                                                 {"f4", "float32", "f single"},
+                                                 {"f8", "float64", "d float float_ double"},
+                                                 {"f16", "float128", "g longdouble longfloat"},
+                                                 {"c8", "complex64", "F csingle singlecomplex"},
+                                                 {"c16", "complex128", "D complex complex_ cdouble cfloat"},
+                                                 {"c32", "complex256", "G clongdouble clongfloat"}};
+
+/// The code for any spelling. An unknown one stays as it is, here and below.
 inline std::string plain_npy_type(std::string_view spelling) {
-  constexpr std::string_view spellings[] = {"b1 ? bool bool_ bool8",
-                                            "i1 b int8 byte",
-                                            "u1 B uint8 ubyte",
-                                            "i2 h int16 short",
-                                            "u2 H uint16 ushort",
-                                            "i4 i int32 intc",
-                                            "u4 I uint32 uintc",
-                                            "i8 l q n p int64 int int_ int0 intp long longlong",
-                                            "u8 L Q N P uint64 uint uint0 uintp ulong ulonglong",
-                                            "f2 e float16 half",
-                                            "f4 f float32 single",
-                                            "f8 d float64 float float_ double",
-                                            "c8 F complex64 csingle singlecomplex",
-                                            "c16 D complex128 complex complex_ cdouble cfloat"};
-  for (const std::string_view all : spellings) {
-    if (join(all, " ").find(join(" ", spelling, " ")) != std::string::npos)
-      return std::string(all.substr(0, all.find(' ')));
+  for (const auto& [code, name, others] : npy_spellings) {
+    if (join(" ", name, " ", others, " ").find(join(" ", spelling, " ")) != std::string::npos)
+      return std::string(code);
   }
   return std::string(spelling);
+}
+
+inline std::string npy_type_name(std::string_view code) {
+  const auto* const found = std::ranges::find(npy_spellings, code, &npy_spelling::code);
+  return std::string(found != std::end(npy_spellings) ? found->name : code);
 }
 
 struct npy_header {

@@ -23,6 +23,9 @@ class buffer {
   /// Orders the work that this thread queues next after the earlier uses that it conflicts with.
   virtual void order(access /*next*/) {}
 
+  /// The same for a copy that the host does not wait for. Only page-locked memory allows one.
+  [[nodiscard]] virtual bool order_transfer(access /*next*/) { return false; }
+
  protected:
   void await_users() const noexcept {}
 
@@ -87,6 +90,11 @@ class shared_buffer {
     is_recording() ? process::active_recorder()->keep(*this, next) : buffer_->order(next);
   }
 
+  /// Borrowed memory is the caller's to keep.
+  [[nodiscard]] bool order_transfer(access next) const {
+    return buffer_ == nullptr || buffer_->order_transfer(next);
+  }
+
  private:
   // Out of line, because g++ cannot follow the count and would warn of a use after free.
   __attribute__((noinline)) static void release(buffer* owned) noexcept {
@@ -98,6 +106,7 @@ class shared_buffer {
 
 /// Each space specialises this with:
 ///   allocate(bytes, lifetime)   a shared_buffer
+///   allocate_pinned(bytes)      one on the host, that this space copies to and from without waiting
 ///   adopt(data, give_back)      one for foreign memory, which calls `give_back()` when all work on it is done
 ///   copy(to, from, bytes)       within the space
 ///   upload, download            the same from and to the host, both finished when they return

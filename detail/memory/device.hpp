@@ -98,6 +98,33 @@ class device_temporary final : public buffer {
   void* data_;
 };
 
+/// Page-locked host memory. The CPU's own work on it is not ordered, but it is not freed before its copies are done.
+class pinned_buffer final : public ordered_buffer {
+ public:
+  explicit pinned_buffer(std::size_t bytes) {
+    const outside_capture relaxed;
+    check(cudaHostAlloc(&data_, bytes, cudaHostAllocPortable), "pinned");
+  }
+
+  ~pinned_buffer() override {
+    await_users();
+    const outside_capture relaxed;
+    if (const context_switch there{owner_}) succeeded(cudaFreeHost(data_));
+  }
+
+  [[nodiscard]] void* data() const override { return data_; }
+
+  void order(access /*next*/) override {}
+  [[nodiscard]] bool order_transfer(access next) override {
+    ordered_buffer::order(next);
+    return true;
+  }
+
+ private:
+  cuda_context owner_ = context_;  // a reset of it frees the memory
+  void* data_ = nullptr;
+};
+
 template <>
 struct memory<device> {
   static shared_buffer allocate(std::size_t bytes, lifetime use) {
@@ -106,6 +133,8 @@ struct memory<device> {
     refuse_capture("allocate", "making or resizing an array");
     return shared_buffer(new device_buffer(bytes));
   }
+
+  static shared_buffer allocate_pinned(std::size_t bytes) { return shared_buffer(new pinned_buffer(bytes)); }
 
   template <class GiveBack>
   static shared_buffer adopt(void* data, GiveBack give_back) {

@@ -43,6 +43,7 @@ struct memory<host> {
   static shared_buffer allocate(std::size_t bytes, lifetime /*use*/) {
     return shared_buffer(new host_buffer(bytes));
   }
+  static shared_buffer allocate_pinned(std::size_t bytes) { return allocate(bytes, lifetime::array); }
   template <class GiveBack>
   static shared_buffer adopt(void* data, GiveBack give_back) {
     return shared_buffer(new adopted_buffer<buffer, GiveBack>(data, give_back));

@@ -7,7 +7,9 @@
 namespace plait::detail {
 
 template <class To, class From>
-inline constexpr bool keeps_kind = kind_of<From> <= kind_of<To>;
+inline constexpr bool keeps_kind = true;  // `convert` says what is wrong with a struct
+template <number To, number From>
+inline constexpr bool keeps_kind<To, From> = kind_of<From> <= kind_of<To>;
 template <class... To, class From>
 inline constexpr bool keeps_kind<cuda::std::tuple<To...>, From> = false;
 template <class To, class... From>

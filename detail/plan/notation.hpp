@@ -14,7 +14,7 @@ std::string element_name() {
   if constexpr (number<T>) {
     return type_name<T>();
   } else {
-    return "state";
+    return "struct";
   }
 }
 

@@ -103,7 +103,7 @@ void transfer(const Destination& destination, const Source& source) {
 template <class Space, bool Selects, class Source>
 value_of<Source> fetch(const Source& source, const dims<Source::rank>& at) {
   using T = value_of<Source>;
-  static_assert(number<T>,
+  static_assert(!is_tuple<T>,
                 "plait: only an expression of numbers can be read; assign a zip to tie(...) first");
   memory<Space>::check_transfer();
   const auto cell = remap<Selects>(source, axis_map<0, Source::rank>{{}, at, {}});

@@ -23,8 +23,8 @@ __device__ __forceinline__ State merge_team(const Reducer& reducer, State state,
   constexpr int warp = tuning::warp_size;
   const int thread = static_cast<int>(threadIdx.x);
   if (team == 1) return state;
-  state = reduce_segments(state, (thread & (lesser(team, warp) - 1)) == 0,
-                          [&](const State& a, const State& b) { return reducer.merge(a, b); });
+  state = reduce_warp_segments(state, (thread & (lesser(team, warp) - 1)) == 0,
+                               [&](const State& a, const State& b) { return reducer.merge(a, b); });
   if (team <= warp) return state;
   if (thread % warp == 0) scratch[thread / warp] = state;
   __syncthreads();

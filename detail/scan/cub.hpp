@@ -2,21 +2,12 @@
 // and it is faster for that: a tile never waits for one particular other.
 #pragma once
 
-#include <plait/detail/memory/stream.hpp>
+#include <plait/detail/backend/cub.hpp>
 #include <plait/detail/scan/worker.hpp>
-
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_scan.cuh>
 
 namespace plait::detail {
-
-template <class Reader>
-struct read_cell {
-  Reader input;
-  PLAIT_INLINE auto operator()(index_t i) const { return read_one(input, dims<1>{i}); }
-};
 
 /// What CUB assigns a running value to.
 template <class T, class Writer, class Epilogue>
@@ -56,17 +47,12 @@ template <class F, class Input, class Destination, class Epilogue>
 void run_exact_scan(device /*space*/, const row_scan<F, Input, Destination, Epilogue>& job,
                     std::size_t state_bytes) {
   using T = value_of<Input>;
-  const read_cell<reader_of<Input, device>> cell{make_reader<target<device>>(job.input)};
   const scan_output<T, reader_of<Destination, device>, reader_of<Epilogue, device>> output{
       make_reader<target<device>>(job.destination), make_reader<target<device>>(job.epilogue), 0};
-  const auto scan = [&](void* storage, std::size_t bytes) {
-    return cub::DeviceScan::InclusiveScan(
-        storage, bytes, thrust::make_transform_iterator(thrust::counting_iterator<index_t>(0), cell), output,
-        scan_operator<T>(job.f), job.input.shape[0], queue());
-  };
-  // CUB takes any error that is pending for its own, clears it and gives up. Let that be in a call that does no work.
-  if (cudaPeekAtLastError() != cudaSuccess) static_cast<void>(scan(nullptr, 0));
-  check(scan(job.tile_states, state_bytes), "scan");
+  call_cub("scan", job.tile_states, state_bytes, [&](void* storage, std::size_t& bytes) {
+    return cub::DeviceScan::InclusiveScan(storage, bytes, cells_of(job.input), output,
+                                          scan_operator<T>(job.f), job.input.shape[0], queue());
+  });
 }
 
 }  // namespace plait::detail

@@ -119,4 +119,8 @@ concept box_node = box_rule<rule_of<Node>>;
 template <class Node>
 concept window_node = requires { rule_of<Node>::radius(); };
 
+/// Whether the tiles of a GPU can hold what a stencil takes and gives.
+template <class Stencil>
+concept has_plain_cells = moves_at_once<value_of<Stencil>> && moves_at_once<value_of<input_of<Stencil>>>;
+
 }  // namespace plait::detail

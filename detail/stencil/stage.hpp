@@ -19,7 +19,9 @@ namespace plait::detail {
 
 template <window_node Stencil>
 consteval bool tiles_fit() {
-  if constexpr (streamed_node<Stencil>) {
+  if constexpr (!has_plain_cells<Stencil>) {
+    return false;
+  } else if constexpr (streamed_node<Stencil>) {
     return streaming_layout_of<Stencil>::fits;
   } else {
     constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());

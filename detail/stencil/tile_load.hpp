@@ -122,7 +122,7 @@ __device__ __forceinline__ bool start_plain_tile(const leaf_reader<T, Rank, Targ
 /// A function of narrow elements, such as the cast of an image, in a tile of one plane. They stay packed until all of a batch
 /// are in flight. A thread that has too few repeats its first, since the compiler would move the loads behind any branch.
 template <int Threads, class F, class Indices, class T, class Target, int Width, int Rank, class Pointers>
-  requires(sizeof(T) < 4)
+  requires(sizeof(T) < 4 && moves_at_once<T>)
 __device__ __forceinline__ bool start_plain_tile(
     const map_reader<F, Indices, leaf_reader<T, Rank, Target>>& reader, const dims<Rank>& origin,
     const packet_grid<Width, Rank>& grid, const Pointers& tile) {

@@ -25,9 +25,9 @@ bool needs_new_buffer(const Leaf& elements, const Source& source) {
 template <class T, int Rank, detail::memory_space Space = default_space>
 class array : public expr<detail::leaf<T, Rank, Space>> {
   using leaf = detail::leaf<T, Rank, Space>;
-  static_assert(
-      detail::number<T>,
-      "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
+  static_assert(detail::element<T>,
+                "plait: elements are bool, integers, __half, __nv_bfloat16, float, double, "
+                "cuda::std::complex or trivially copyable structs");
 
  public:
   using space = Space;
@@ -38,7 +38,7 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
   }
 
   /// The values of `e`, which has this rank. A scalar is also made from a C++ number.
-  template <operand E>
+  template <detail::source_for<T> E>
     requires expression<E> || (Rank == 0)
   array(const E& e)  // NOLINT(google-explicit-constructor)
       : expr<leaf>(evaluated(detail::source_node<T>(e))) {}
@@ -51,6 +51,14 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
     const auto staging = detail::allocate_leaf<T, host>(this->node_.shape, detail::lifetime::temporary);
     detail::flatten_braces<T, Rank>(values, staging.data);
     detail::copy_bytes(this->node_, staging);
+  }
+
+  template <detail::integer... Extents>
+    requires(Rank > 0 && sizeof...(Extents) == Rank)
+  explicit array(Extents... /*extents*/) : expr<leaf>(leaf{}) {
+    static_assert(
+        detail::always_false<Extents...>,
+        "plait: an array is not made from extents; write zeros<T>(3, 4), or matrix<T>::uninitialized(3, 4)");
   }
 
   array(const array& other) : expr<leaf>(cloned(detail::node_of(other))) {}
@@ -67,12 +75,17 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
     return array(detail::allocate_leaf<T, Space>(shape, detail::lifetime::array));
   }
 
+  template <std::size_t Count>
+  static array uninitialized(const detail::braced<Count>& extents) {
+    return uninitialized(to_dims(extents));
+  }
+
   /// Takes over contiguous elements. This is for plait's own use.
   explicit array(leaf elements) : expr<leaf>(std::move(elements)) {}
 
   /// Evaluates `e`. The buffer stays if the shapes are equal, and is replaced if only the ranks are.
   /// A lower rank broadcasts, or throws shape_error.
-  template <operand E>
+  template <detail::source_for<T> E>
   array& operator=(const E& e) {
     const auto& source = detail::source_node<T>(e);
     if constexpr (std::remove_cvref_t<decltype(source)>::rank != Rank) {
@@ -125,6 +138,19 @@ class array : public expr<detail::leaf<T, Rank, Space>> {
   }
   [[nodiscard]] plait::view<const T, Rank, Space> view() const {
     return plait::view<const T, Rank, Space>(this->checked_node());
+  }
+
+  // NOLINTBEGIN(google-explicit-constructor)
+  operator plait::view<T, Rank, Space>() { return view(); }
+  operator plait::view<const T, Rank, Space>() const { return view(); }
+  // NOLINTEND(google-explicit-constructor)
+
+  template <detail::integer... Indices>
+  T& operator()(Indices... /*indices*/) const {
+    static_assert(detail::always_false<Indices...>,
+                  "plait: an array has no (i, j); read m.at(i, j), write slice(m, i, j) = x, or index "
+                  "m.view() where the memory is");
+    return *this->node_.data;
   }
 
  private:

@@ -12,7 +12,7 @@ namespace plait {
 namespace boundary {
 
 /// One rule, for one axis or for all.
-template <detail::number T = bool>
+template <detail::element T = bool>
 struct rule {
   detail::edge edge;
   T value{};
@@ -27,13 +27,13 @@ inline constexpr rule<> valid{detail::edge::valid};      ///< the result has onl
 inline constexpr rule<> fixed{detail::edge::fixed};  ///< cells whose window does not fit keep their values
 
 /// v v v | a b c d | v v v. A stencil throws value_error if its integer cells cannot hold the value.
-template <detail::number T>
+template <detail::element T>
 constexpr rule<T> constant(T value) {
   return {detail::edge::constant, value};
 }
 
 /// What `sides`, `odd` and `fixed_at` return.
-template <detail::number Low, detail::number High = Low>
+template <detail::element Low, detail::element High = Low>
 struct sided_rule {
   rule<Low> low;
   rule<High> high;
@@ -48,7 +48,7 @@ constexpr sided_rule<T> odd(T value = {}) {
 }
 
 /// The cells whose window does not fit give `v`, in the type of the result.
-template <detail::number T>
+template <detail::element T>
 constexpr sided_rule<T> fixed_at(T value) {
   return {{detail::edge::fixed_at, value}, {detail::edge::fixed_at, value}};
 }
@@ -89,7 +89,7 @@ template <class B>
 struct boundary_name {
   using type = B;
 };
-template <class T>
+template <number T>
 struct boundary_name<boundary::rule<T>> {
   using type = T;
 };
@@ -185,6 +185,17 @@ auto part_for(const B& b) {
   }
 }
 
+/// The rules that have no value carry `false`, which for a struct stands for one whose members are zero.
+template <user_type T, class Value>
+T fill_value([[maybe_unused]] const char* operation, const Value& value) {
+  if constexpr (std::same_as<Value, bool>) {
+    if (value) fail<value_error>(operation, "the boundary value of structs must be one");
+    return T{};
+  } else {
+    return convert<T>(value);
+  }
+}
+
 template <class T, class Value>
 T fill_value(const char* operation, const Value& value) {
   static_assert(complex_number<T> || !complex_number<Value>, "plait: a complex boundary needs complex cells");
@@ -209,6 +220,13 @@ void set_end(const char* operation, Axis& axis, int side, const Rules&... given)
     if (own != edges[0] && (stops(own) || stops(edges[0])))
       fail<value_error>(operation, "the fields must have `valid`, `fixed` and `fixed_at` at the same ends");
   }
+  const auto refuse_odd_structs = [&]<int... K>(std::integer_sequence<int, K...>) {
+    if (((user_type<field_t<K, typename Axis::value_type>> &&
+          edges[lesser<int>(K, sizeof...(Rules) - 1)] == edge::odd) ||
+         ...))
+      fail<value_error>(operation, "`odd` subtracts, which structs cannot");
+  };
+  refuse_odd_structs(field_indices<typename Axis::value_type>{});
   const auto set_fields = [&]<class T, int... K>(T& values, std::integer_sequence<int, K...>) {
     ((field<K>(values) = fill_value<field_t<K, T>>(
           operation, std::get<lesser<int>(K, sizeof...(Rules) - 1)>(of_field).value)),

@@ -16,8 +16,7 @@ concept operands = (operand<Es> && ...) && (expression<Es> || ...);
 /// An operand as promotion sees it. A C++ scalar is weak: it widens only the kind of what it meets.
 template <class T, bool Weak>
 struct promotable {
-  static_assert(number<T>, "plait: a zip has no arithmetic; use its fields");
-  using type = T;
+  using type = typename arithmetic<T>::type;
 
   template <class U, bool OtherWeak>
   auto operator|(promotable<U, OtherWeak> /*other*/) const {
@@ -35,6 +34,20 @@ struct promotable {
 template <class... Es>
 using common_element_t = typename decltype((... | promotable<element_t<Es>, !expression<Es>>{}))::type;
 
+/// The same for operands that are only chosen among, which may be structs of one type.
+template <class... Es>
+consteval auto chosen_type() {
+  using last = typename decltype((std::type_identity<element_t<Es>>{}, ...))::type;
+  if constexpr (user_type<last> && (std::same_as<last, element_t<Es>> && ...)) {
+    return std::type_identity<last>{};
+  } else {
+    return std::type_identity<common_element_t<Es...>>{};
+  }
+}
+
+template <class... Es>
+using chosen_t = typename decltype(chosen_type<Es...>())::type;
+
 /// `F` of the operands, each first made a T.
 template <class F, class T, class... Es>
 auto elementwise_as(const char* name, const Es&... es) {
@@ -49,8 +62,8 @@ auto elementwise(const char* name, const Es&... es) {
 }  // namespace detail
 
 /// `f` of the operands' elements. For device space, mark `f` with PLAIT_FN.
-template <std::copy_constructible F, class... Es>
-  requires detail::operands<Es...>
+template <std::copy_constructible F, detail::any_value... Es>
+  requires(expression<Es> || ...)
 auto map(F f, const Es&... es) {
   static_assert(std::invocable<const F&, const detail::element_t<Es>&...>,
                 "plait: map's function must take one element of each operand");
@@ -98,10 +111,10 @@ auto clamp(const E& e, const E& low, const E& high) {
 }
 
 /// `a` where `condition` is not 0, and `b` elsewhere. Both are evaluated everywhere.
-template <class Condition, class A, class B>
-  requires detail::operands<Condition, A, B>
+template <operand Condition, detail::any_value A, detail::any_value B>
+  requires expression<Condition> || expression<A> || expression<B>
 auto where(const Condition& condition, const A& a, const B& b) {
-  using T = detail::common_element_t<A, B>;
+  using T = detail::chosen_t<A, B>;
   return expr(detail::broadcast_and_map(
       "where", detail::where_fn<T>{}, detail::operand_node<Condition>("where", condition),
       detail::operand_node<T>("where", a), detail::operand_node<T>("where", b)));

@@ -95,8 +95,7 @@ auto zip(const First& first, const Rest&... rest) {
 }
 
 /// Field K of an expression of tuples, such as a zip or a stencil with several results.
-template <std::size_t K, expression E, class... None>
-  requires(sizeof...(None) == 0)  // a user's own function of this name is then the better match
+template <std::size_t K, expression E, detail::nothing... None>
 auto get(const E& e, const None&... /*none*/) {
   using T = typename E::value_type;
   constexpr bool exists = detail::is_tuple<T> && K < detail::field_count<T>;

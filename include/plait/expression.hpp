@@ -30,11 +30,7 @@ class expr {
   }
   expr& operator=(const expr&) volatile = delete;  // leaves the sentence above as the best match
 
-  [[nodiscard]] std::array<std::int64_t, rank> shape() const {
-    std::array<std::int64_t, rank> extents{};
-    for (int k = 0; k < rank; ++k) extents[k] = node_.shape[k];
-    return extents;
-  }
+  [[nodiscard]] std::array<std::int64_t, rank> shape() const { return detail::to_array(node_.shape); }
 
   /// The length of `axis`, which may count from the end. Throws index_error; in a kernel nothing is checked.
   template <detail::integer Axis>
@@ -135,6 +131,11 @@ using node_t = std::remove_cvref_t<decltype(node_of(std::declval<const E&>()))>;
 template <class E>
 inline constexpr bool is_writable = false;
 
+/// A function that was added after the first release ends in a pack of these, or of options. A user's own function of the
+/// same name is then the better match.
+template <class T>
+concept nothing = always_false<T>;
+
 /// The space that `E` is evaluated in.
 template <class E, class Fallback>
 using space_of = space_or<typename node_t<E>::space, Fallback>;
@@ -155,13 +156,30 @@ concept writable = expression<E> && detail::is_writable<std::remove_reference_t<
 
 /// An expression or a C++ number.
 template <class E>
-concept operand = expression<E> || detail::number<std::remove_cvref_t<E>>;
+concept operand =
+    expression<E> || detail::number<std::remove_cvref_t<E>> || detail::std_complex<std::remove_cvref_t<E>>;
 
 namespace detail {
+
+/// A C++ number or a struct. Only functions that have no arithmetic take the second, so that a user's own operators
+/// for one are still called.
+template <class E>
+concept plain_value = !expression<E> && (operand<E> || user_type<E>);
+
+template <class E>
+concept any_value = expression<E> || plain_value<E>;
+
+/// What may be assigned to elements of type T.
+template <class E, class T>
+concept source_for = operand<E> || std::same_as<E, std::remove_const_t<T>>;
 
 template <class E>
 struct operand_traits {
   using value_type = E;
+};
+template <std_complex E>
+struct operand_traits<E> {
+  using value_type = cuda::std::complex<typename E::value_type>;
 };
 template <expression E>
 struct operand_traits<E> {
@@ -171,18 +189,18 @@ template <class E>
 using element_t = typename operand_traits<std::remove_cvref_t<E>>::value_type;
 
 /// An operand's node. A C++ scalar becomes a constant of type T, and throws if it does not fit.
-template <class T, operand E>
+template <class T, any_value E>
 decltype(auto) operand_node([[maybe_unused]] const char* operation, const E& e) {
   if constexpr (expression<E>) {
     return node_of(e);
   } else {
-    return make_constant(convert_scalar<T>(operation, e));
+    return make_constant(to_element<element_t<T>>(operation, e));
   }
 }
 
 /// The right side of an assignment to elements of type T.
 /// A scalar of a higher kind stays so, and is refused later.
-template <class T, operand E>
+template <class T, any_value E>
 decltype(auto) source_node(const E& e) {
   if constexpr (number<E> && number<T>) {
     return operand_node<std::conditional_t<kind_of<E> <= kind_of<T>, T, E>>("assign", e);

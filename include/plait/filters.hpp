@@ -52,9 +52,9 @@ auto make_extreme(const char* name, const Input& input, const dims<Input::rank>&
 
 /// A Gaussian blur that reaches `int(4 * sigma + 0.5)` cells along every axis. Integers give reals, as under `sqrt`.
 /// Throws value_error unless `sigma` lies between 0 and 10^6.
-template <expression E, class Sigma, detail::boundary_spec Boundary = boundary::rule<>, class... None>
-  requires std::is_arithmetic_v<Sigma> &&
-           (sizeof...(None) == 0)  // a user's own function of this name is then the better match
+template <expression E, class Sigma, detail::boundary_spec Boundary = boundary::rule<>,
+          detail::nothing... None>
+  requires std::is_arithmetic_v<Sigma>
 auto gaussian_filter(const E& e, Sigma sigma, const Boundary& b = boundary::zero, const None&... /*none*/) {
   return expr(
       detail::make_gaussian(detail::node_of(e), detail::splat<E::rank>(static_cast<double>(sigma)), b));
@@ -70,8 +70,8 @@ auto gaussian_filter(const E& e, const detail::any_real (&sigmas)[Rank], const B
 }
 
 /// The median of the cells within `Radius...`, or NaN if one of them is.
-template <int... Radius, expression E, detail::boundary_spec Boundary = boundary::rule<>, class... None>
-  requires(sizeof...(None) == 0)
+template <int... Radius, expression E, detail::boundary_spec Boundary = boundary::rule<>,
+          detail::nothing... None>
 auto median_filter(const E& e, const Boundary& b = boundary::zero, const None&... /*none*/) {
   using T = typename E::value_type;
   static_assert(!detail::complex_number<T>,
@@ -82,8 +82,7 @@ auto median_filter(const E& e, const Boundary& b = boundary::zero, const None&..
 
 /// The least of the cells within `radius` along every axis, or NaN if one of them is. A negative radius throws value_error.
 template <expression E, detail::integer Radius, detail::boundary_spec Boundary = boundary::rule<>,
-          class... None>
-  requires(sizeof...(None) == 0)
+          detail::nothing... None>
 auto minimum_filter(const E& e, Radius radius, const Boundary& b = boundary::zero, const None&... /*none*/) {
   const auto radii = detail::splat<E::rank>(detail::to_index<value_error>("minimum_filter", radius));
   return expr(detail::make_extreme<detail::least_rule>("minimum_filter", detail::node_of(e), radii, b));
@@ -99,8 +98,7 @@ auto minimum_filter(const E& e, const detail::any_index (&radii)[Rank], const Bo
 
 /// The greatest, in the same way.
 template <expression E, detail::integer Radius, detail::boundary_spec Boundary = boundary::rule<>,
-          class... None>
-  requires(sizeof...(None) == 0)
+          detail::nothing... None>
 auto maximum_filter(const E& e, Radius radius, const Boundary& b = boundary::zero, const None&... /*none*/) {
   const auto radii = detail::splat<E::rank>(detail::to_index<value_error>("maximum_filter", radius));
   return expr(detail::make_extreme<detail::greatest_rule>("maximum_filter", detail::node_of(e), radii, b));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <plait/detail/expr/math.hpp>
+#include <plait/detail/expr/numpy_math.hpp>
 #include <plait/elementwise.hpp>
 
 namespace plait {
@@ -181,6 +182,40 @@ auto ldexp(const A& a, const B& exponent) {
   return expr(detail::broadcast_and_map("ldexp", detail::ldexp_fn{},
                                         detail::converted<real>(detail::operand_node<real>("ldexp", a)),
                                         detail::operand_node<B>("ldexp", exponent)));
+}
+
+// NumPy's, beyond <cmath>.
+
+template <expression E, detail::nothing... None>
+auto square(const E& e, None... /*none*/) {
+  return detail::elementwise<detail::self_product_fn>("square", e);
+}
+
+/// -1, 0 or 1, and NaN for NaN. A complex number is divided by its magnitude.
+template <expression E, detail::nothing... None>
+auto sign(const E& e, None... /*none*/) {
+  return detail::elementwise<detail::sign_fn>("sign", e);
+}
+
+/// 1 / e, in the type of `e`.
+template <expression E, detail::nothing... None>
+auto reciprocal(const E& e, None... /*none*/) {
+  return detail::elementwise<detail::divide_fn>("divide", true, e);
+}
+
+/// log(exp(a) + exp(b)), which neither overflows nor vanishes on the way.
+template <class A, class B, detail::nothing... None>
+  requires detail::operands<A, B>
+auto logaddexp(const A& a, const B& b, None... /*none*/) {
+  return detail::elementwise_as<detail::logaddexp_fn, detail::inexact_t<detail::common_element_t<A, B>>>(
+      "logaddexp", a, b);
+}
+
+/// Python's `a // b`. Integers give 0 for a divisor of 0.
+template <class A, class B, detail::nothing... None>
+  requires detail::operands<A, B>
+auto floor_divide(const A& a, const B& b, None... /*none*/) {
+  return detail::elementwise<detail::floor_divide_fn>("floor_divide", a, b);
 }
 
 }  // namespace plait

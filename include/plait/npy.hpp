@@ -2,21 +2,30 @@
 #pragma once
 
 #include <plait/array.hpp>
-#include <plait/detail/io/npy_header.hpp>
+#include <plait/detail/io/npy_elements.hpp>
 
 namespace plait {
 
+/// What a .npy file holds.
+struct npy_description {
+  std::string
+      type;  ///< NumPy's name, such as "float32"; for other things than numbers its code, such as "U8"
+  std::vector<std::int64_t> shape;
+};
+
+/// Lets load_npy cast the numbers that it finds.
+inline constexpr struct converting_t {
+} converting;
+
 namespace detail {
 
-/// The header's shape, once it is known to describe an array of T that the file holds.
-template <class T, int Rank>
-dims<Rank> checked_npy_shape(const input_file& source, const npy_header& header) {
-  if (header.type != npy_type<T>())
-    source.refuse("it holds '", header.type, "', not '", npy_type<T>(), "' (", type_name<T>(), ")");
+/// The header's shape, once it is known to describe an array of this rank that the file holds.
+template <int Rank>
+dims<Rank> checked_npy_shape(const input_file& source, const npy_header& header, index_t element_bytes) {
   if (std::ssize(header.shape) != Rank) source.refuse("it has rank ", header.shape.size(), ", not ", Rank);
   dims<Rank> shape{};
   std::ranges::copy(header.shape, shape.begin());
-  index_t bytes = sizeof(T);
+  index_t bytes = element_bytes;
   for (const index_t extent : shape) {
     if (__builtin_mul_overflow(bytes, greater_of<index_t>(extent, 1), &bytes))
       source.refuse("the size of shape ", shape, " overflows 64 bits");
@@ -27,7 +36,28 @@ dims<Rank> checked_npy_shape(const input_file& source, const npy_header& header)
   return shape;
 }
 
+template <class T, int Rank, class Space>
+array<T, Rank, Space> load_npy_as(input_file& source, const npy_header& header,
+                                  const npy_decoder<T>& decoder) {
+  const auto shape = checked_npy_shape<Rank>(source, header, decoder.element_bytes);
+  auto stored = allocate_leaf<T, host>(shape, lifetime::array);
+  decoder.read(source, header.swapped, std::span(stored.data, product(shape)));
+  if (header.fortran_order) {
+    stored.strides = strides_in_order(shape, axes_in_reverse<Rank>());
+    stored = materialise<T, host>(stored, lifetime::array);
+  }
+  return array<T, Rank, Space>(contiguous_in<Space, host>(stored, lifetime::array));
+}
+
 }  // namespace detail
+
+/// Reads only the header. Throws io_error if the file cannot be read, or is no .npy file.
+template <detail::nothing... None>
+npy_description npy_info(const std::filesystem::path& path, None... /*none*/) {
+  detail::input_file source("npy_info", path);
+  const detail::npy_header header = read_npy_header(source);
+  return {detail::npy_type_name(header.type), header.shape};
+}
 
 /// The array in a .npy file of any version, byte order and layout. Throws io_error if the file cannot be read,
 /// is not whole, or has another element type or rank; nothing large is allocated before those checks.
@@ -35,22 +65,18 @@ template <detail::number T, int Rank, detail::memory_space Space = default_space
 array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
   detail::input_file source("load_npy", path);
   const detail::npy_header header = read_npy_header(source);
-  const auto shape = detail::checked_npy_shape<T, Rank>(source, header);
-  auto stored = detail::allocate_leaf<T, host>(shape, detail::lifetime::array);
-  const std::span bytes(reinterpret_cast<std::uint8_t*>(stored.data), product(shape) * sizeof(T));
-  source.read(bytes.data(), std::ssize(bytes));
+  if (header.type != detail::npy_type<T>())
+    source.refuse("it holds '", header.type, "', not '", detail::npy_type<T>(), "' (", detail::type_name<T>(),
+                  ")");
+  return detail::load_npy_as<T, Rank, Space>(source, header, detail::decoder_of<T, T>);
+}
 
-  if constexpr (std::same_as<T, bool>) {
-    for (std::uint8_t& byte : bytes) byte = byte != 0 ? 1 : 0;
-  }
-  constexpr std::size_t word = sizeof(detail::part_t<T>);
-  for (std::size_t k = 0; header.swapped && k < bytes.size(); k += word)
-    std::ranges::reverse(bytes.subspan(k, word));
-  if (header.fortran_order) {
-    stored.strides = strides_in_order(shape, detail::axes_in_reverse<Rank>());
-    stored = detail::materialise<T, host>(stored, detail::lifetime::array);
-  }
-  return array<T, Rank, Space>(detail::contiguous_in<Space, host>(stored, detail::lifetime::array));
+/// The same for a file of any type that an array can have. Each number is converted as by `cast<T>`.
+template <detail::number T, int Rank, detail::memory_space Space = default_space>
+array<T, Rank, Space> load_npy(const std::filesystem::path& path, converting_t /*converting*/) {
+  detail::input_file source("load_npy", path);
+  const detail::npy_header header = read_npy_header(source);
+  return detail::load_npy_as<T, Rank, Space>(source, header, detail::decoder_for<T>(source, header.type));
 }
 
 /// Writes the values of `e` to a .npy file, which appears whole or not at all. This waits for the stream.

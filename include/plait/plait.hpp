@@ -16,11 +16,13 @@
 #include <plait/kron.hpp>
 #include <plait/math.hpp>
 #include <plait/operators.hpp>
+#include <plait/pinned.hpp>
 #include <plait/print.hpp>
 #include <plait/record.hpp>
 #include <plait/reductions.hpp>
 #include <plait/scan.hpp>
 #include <plait/shape.hpp>
+#include <plait/statistics.hpp>
 #include <plait/stencil.hpp>
 #include <plait/stream.hpp>
 #include <plait/sweep.hpp>

@@ -113,8 +113,7 @@ class recording {
 /// Calls `f` once, and keeps its assignments, copies and nested runs in place of doing them. On a GPU they become a CUDA
 /// graph, with any kernels of your own that `f` queues on `current_stream()`. `Space` is the GPU's if it may be needed.
 /// Throws value_error if `f` uses two spaces, waits, makes an array, or leaves one with another's buffer.
-template <detail::memory_space Space = default_space, std::invocable F, class... None>
-  requires(sizeof...(None) == 0)  // a user's own function of this name is then the better match
+template <detail::memory_space Space = default_space, std::invocable F, detail::nothing... None>
 recording record(F&& f, const None&... /*none*/) {
   return recording(detail::record_program<Space>(std::forward<F>(f)));
 }

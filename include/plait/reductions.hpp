@@ -10,6 +10,8 @@
 #include <plait/math.hpp>
 #include <plait/operators.hpp>
 
+#include <tuple>
+
 namespace plait {
 
 /// Several axes to reduce together.
@@ -29,20 +31,39 @@ axes(Axes...) -> axes<sizeof...(Axes)>;
 inline constexpr struct keepdims_t {
 } keepdims;
 
+/// Makes `var` and `stddev` divide by the number of cells less this.
+struct ddof {
+  double value;
+
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  explicit ddof(Number lost) : value(static_cast<double>(lost)) {}
+};
+
 namespace detail {
 
+/// A bool is let through so that it can be refused in a sentence.
+template <class T>
+concept reduce_option = std::same_as<T, keepdims_t> || std::same_as<T, ddof> || std::same_as<T, bool>;
+
+template <class... Along>
+consteval bool keeps_dims() {
+  static_assert(!(std::same_as<Along, bool> || ...), "plait: options have names; write mean(m, 1, keepdims)");
+  return (std::same_as<Along, keepdims_t> || ...);
+}
+
 template <int Rank>
-vec<int, Rank> chosen_axes(const char* /*name*/, keepdims_t /*keep*/ = {}) {
+vec<int, Rank> chosen_axes(const char* /*name*/, reduce_option auto... /*options*/) {
   return axes_in_order<Rank>();
 }
 
 template <int Rank, integer Axis>
-vec<int, 1> chosen_axes(const char* name, Axis axis, keepdims_t /*keep*/ = {}) {
+vec<int, 1> chosen_axes(const char* name, Axis axis, reduce_option auto... /*options*/) {
   return splat<1>(to_axis(name, axis, Rank));
 }
 
 template <int Rank, std::size_t Count>
-vec<int, Count> chosen_axes(const char* name, const axes<Count>& list, keepdims_t /*keep*/ = {}) {
+vec<int, Count> chosen_axes(const char* name, const axes<Count>& list, reduce_option auto... /*options*/) {
   vec<int, Count> chosen{};
   for (int k = 0; k < static_cast<int>(Count); ++k) chosen[k] = to_axis(name, list.values[k], Rank);
   std::sort(chosen.begin(), chosen.end());
@@ -51,9 +72,12 @@ vec<int, Count> chosen_axes(const char* name, const axes<Count>& list, keepdims_
   return chosen;
 }
 
-/// What may follow a reduction's input.
+/// What may follow the input of `var`, and of any other reduction.
 template <class... Along>
-concept reduce_spec = requires(const Along&... along) { chosen_axes<1>("", along...); };
+concept spread_spec = requires(const Along&... along) { chosen_axes<1>("", along...); };
+
+template <class... Along>
+concept reduce_spec = spread_spec<Along...> && !(std::same_as<Along, ddof> || ...);
 
 template <bool Keep, class Reducer, class Input, int Count>
 auto make_reduce(const char* name, Reducer reducer, const Input& input, const vec<int, Count>& chosen) {
@@ -74,8 +98,8 @@ auto make_reduce(const char* name, Reducer reducer, const Input& input, const ve
 /// `reducer` over the cells of `e`, each first made a T.
 template <class T, class Reducer, class E, class... Along>
 auto reduce_as(const char* name, Reducer reducer, const E& e, const Along&... along) {
-  return expr(make_reduce<(std::same_as<Along, keepdims_t> || ...)>(
-      name, std::move(reducer), converted<T>(node_of(e)), chosen_axes<E::rank>(name, along...)));
+  return expr(make_reduce<keeps_dims<Along...>()>(name, std::move(reducer), converted<T>(node_of(e)),
+                                                  chosen_axes<E::rank>(name, along...)));
 }
 
 /// `Op` over the cells as a `Result`. 16-bit reals are rounded only at the end.
@@ -94,7 +118,7 @@ index_t reduced_cells(const char* name, const E& e, const Along&... along) {
 
 template <class E, class... Along>
 void check_extremes(const char* name, const E& e, const Along&... along) {
-  static_assert(!complex_number<element_t<E>>,
+  static_assert(!complex_number<typename arithmetic<element_t<E>>::type>,
                 "plait: complex numbers have no order; use their real parts or their abs");
   if (reduced_cells(name, e, along...) == 0)
     fail<shape_error>(name, "shape ", node_of(e).shape, " has no cells along axes ",
@@ -109,7 +133,20 @@ auto position_of(const char* name, const E& e, const Along&... along) {
 }
 
 template <class T>
-using mean_t = std::conditional_t<std::integral<T>, double, T>;
+using mean_t = std::conditional_t<std::integral<T>, double, typename arithmetic<T>::type>;
+
+/// The variance, before it is rounded to 16 bits.
+template <class E, class... Along>
+auto wide_variance(const char* name, const E& e, const Along&... along) {
+  using T = compute_t<mean_t<element_t<E>>>;
+  auto of_all = reduce_as<T>(name, variance_reducer<T>{}, e, along...);
+  if constexpr ((std::same_as<Along, ddof> || ...)) {
+    const auto count = static_cast<double>(reduced_cells(name, e, along...));
+    return of_all * (count / greater_of(count - std::get<const ddof&>(std::tie(along...)).value, 0.0));
+  } else {
+    return of_all;
+  }
+}
 
 template <class T>
 struct is_close_fn {
@@ -181,12 +218,18 @@ auto mean(const E& e, const Along&... along) {
 
 /// The mean squared distance from the mean, in one pass that a large mean does not spoil. Integers give a double.
 template <expression E, class... Along>
-  requires detail::reduce_spec<Along...>
+  requires detail::spread_spec<Along...>
 auto var(const E& e, const Along&... along) {
-  using result = detail::mean_t<typename E::value_type>;
-  using T = detail::compute_t<result>;
-  return cast<detail::part_t<result>>(
-      detail::reduce_as<T>("var", detail::variance_reducer<T>{}, e, along...));
+  return cast<detail::part_t<detail::mean_t<typename E::value_type>>>(
+      detail::wide_variance("var", e, along...));
+}
+
+/// Its square root.
+template <expression E, class... Along>
+  requires detail::spread_spec<Along...>
+auto stddev(const E& e, const Along&... along) {
+  return cast<detail::part_t<detail::mean_t<typename E::value_type>>>(
+      sqrt(detail::wide_variance("stddev", e, along...)));
 }
 
 /// The square root of the sum of squared magnitudes, which may be beyond the type's range. Integers give a double.
@@ -232,7 +275,7 @@ auto vdot(const A& a, const B& b) {
 
 /// `op` over `init` and the cells, in the type that `op(init, cell)` has. `op` must be associative and
 /// commutative, but `init` need not be its identity. For device space, mark it with PLAIT_FN.
-template <expression E, detail::number Init, std::copy_constructible Op, class... Along>
+template <expression E, detail::element Init, std::copy_constructible Op, class... Along>
   requires detail::reduce_spec<Along...>
 auto reduce(const E& e, const Init& init, Op op, const Along&... along) {
   static_assert(std::invocable<const Op&, const Init&, const typename E::value_type&>,

@@ -17,6 +17,13 @@ auto make_scan(const char* name, const Input& input, F f, Axis axis) {
                       converted<T>(input));
 }
 
+/// 16-bit reals are rounded only as they are stored.
+template <class Op, class Input, class Axis>
+auto accumulated(const char* name, const Input& input, Axis axis) {
+  using result = sum_t<value_of<Input>>;
+  return expr(converted<result>(make_scan<compute_t<result>>(name, input, Op{}, axis)));
+}
+
 }  // namespace detail
 
 /// Each cell is `op` over the cells up to it along `axis`, in order, in the type that `op` returns.
@@ -33,19 +40,24 @@ auto scan(const E& e, Op op, Axis axis) {
 /// The running sum along `axis`. Integers give 64 bits. Real sums are the same in every run.
 template <expression E, detail::integer Axis>
 auto cumsum(const E& e, Axis axis) {
-  using result = detail::sum_t<typename E::value_type>;
-  return expr(detail::converted<result>(
-      detail::make_scan<detail::compute_t<result>>("cumsum", detail::node_of(e), detail::add_fn{}, axis)));
+  return detail::accumulated<detail::add_fn>("cumsum", detail::node_of(e), axis);
 }
 
 /// The running sum of all cells in row-major order, as a vector.
 template <expression E>
 auto cumsum(const E& e) {
-  if constexpr (E::rank == 1) {
-    return cumsum(e, 0);
-  } else {
-    return cumsum(expr(detail::make_reshape<false>(detail::node_of(e), detail::dims<1>{e.size()})), 0);
-  }
+  return detail::accumulated<detail::add_fn>("cumsum", detail::flattened(detail::node_of(e)), 0);
+}
+
+/// The running product, in the same two forms.
+template <expression E, detail::integer Axis, detail::nothing... None>
+auto cumprod(const E& e, Axis axis, None... /*none*/) {
+  return detail::accumulated<detail::multiply_fn>("cumprod", detail::node_of(e), axis);
+}
+
+template <expression E, detail::nothing... None>
+auto cumprod(const E& e, None... /*none*/) {
+  return detail::accumulated<detail::multiply_fn>("cumprod", detail::flattened(detail::node_of(e)), 0);
 }
 
 }  // namespace plait

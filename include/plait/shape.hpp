@@ -6,6 +6,9 @@
 #include <plait/array.hpp>
 #include <plait/detail/expr/reshape.hpp>
 
+#include <tuple>
+#include <vector>
+
 namespace plait {
 
 /// In a slice, all of an axis.
@@ -84,6 +87,15 @@ void walk_range(axis_map<To, From>& map, int to, int from, index_t n, const rang
   map.walk(to, from, count, step);
 }
 
+/// The cells that have this index along `axis`, which is dropped.
+template <int Rank>
+axis_map<Rank - 1, Rank> section_map(const dims<Rank>& shape, int axis, index_t index) {
+  axis_map<Rank - 1, Rank> map;
+  map.start[axis] = index;
+  for (int k = 0; k < Rank - 1; ++k) map.walk(k, k < axis ? k : k + 1, shape[k < axis ? k : k + 1]);
+  return map;
+}
+
 /// `wanted`, with an extent of -1 worked out so that it has the size of `shape`.
 template <int To, int From>
 dims<To> complete_shape(dims<To> wanted, const dims<From>& shape) {
@@ -152,6 +164,22 @@ auto transpose(E&& e) {
   return detail::remapped<E>(e, detail::permute_map(detail::node_of(e).shape, order));
 }
 
+/// Axis `from` becomes axis `to`, and the others keep their order.
+template <expression E, detail::integer From, detail::integer To, detail::nothing... None>
+auto moveaxis(E&& e, From from, To to, None... /*none*/) {
+  constexpr int rank = detail::rank_of<E>;
+  return detail::remapped<E>(
+      e, detail::move_map(detail::node_of(e).shape, detail::to_axis("moveaxis", from, rank),
+                          detail::to_axis("moveaxis", to, rank)));
+}
+
+/// The last two axes exchanged.
+template <expression E, detail::nothing... None>
+auto matrix_transpose(E&& e, None... /*none*/) {
+  static_assert(detail::rank_of<E> >= 2, "plait: matrix_transpose needs at least two axes");
+  return plait::moveaxis(std::forward<E>(e), -1, -2);
+}
+
 /// The elements in row-major order under another shape. One extent may be -1, and is then worked out.
 /// An array, or a view with one axis, gives a view; other views give a reshaped_view.
 /// Throws shape_error if the sizes differ.
@@ -162,6 +190,11 @@ auto reshape(E&& e, const Extents&... extents) {
   const auto shape = detail::complete_shape(detail::to_dims("reshape", extents...), source.shape);
   return detail::same_access<E>(
       detail::make_reshape<detail::is_array<std::remove_cvref_t<E>>>(source, shape));
+}
+
+template <expression E, std::size_t Rank>
+auto reshape(E&& e, const detail::braced<Rank>& extents) {
+  return plait::reshape(std::forward<E>(e), to_dims(extents));
 }
 
 /// `axis` backwards.
@@ -184,6 +217,30 @@ auto expand_dims(E&& e, Axis axis) {
   map.shape[added] = 1;
   for (int k = 0; k < rank; ++k) map.walk(k < added ? k : k + 1, k, shape[k]);
   return detail::remapped<E>(e, map);
+}
+
+/// Without `axis`. Throws shape_error unless its extent is 1.
+template <expression E, detail::integer Axis, detail::nothing... None>
+auto squeeze(E&& e, Axis axis, None... /*none*/) {
+  const auto& shape = detail::node_of(e).shape;
+  const int k = detail::to_axis("squeeze", axis, detail::rank_of<E>);
+  if (shape[k] != 1)
+    detail::fail<shape_error>("squeeze", "axis ", k, " of shape ", shape, " does not have extent 1");
+  return detail::remapped<E>(e, detail::section_map(shape, k, 0));
+}
+
+/// A std::vector of what `e` has at each index along `axis`.
+template <expression E, detail::integer Axis = int, detail::nothing... None>
+auto unstack(E&& e, Axis axis = 0, None... /*none*/) {
+  const auto& shape = detail::node_of(e).shape;
+  const int k = detail::to_axis("unstack", axis, detail::rank_of<E>);
+  const auto section = [&](std::int64_t i) {
+    return detail::remapped<E, true>(e, detail::section_map(shape, k, i));
+  };
+  std::vector<decltype(section(0))> parts;
+  parts.reserve(static_cast<std::size_t>(shape[k]));
+  for (std::int64_t i = 0; i < shape[k]; ++i) parts.push_back(section(i));
+  return parts;
 }
 
 /// The elements (i, i + offset) of the first two axes. As in NumPy, they become the result's last axis.
@@ -210,6 +267,50 @@ auto broadcast_to(const E& e, const Extents&... extents) {
   const auto shape = detail::make_shape("broadcast_to", extents...);
   detail::check_broadcast("broadcast_to", source.shape, shape);
   return detail::same_access<detail::read_only>(detail::broadcast(source, shape));
+}
+
+template <operand E, std::size_t Rank>
+auto broadcast_to(const E& e, const detail::braced<Rank>& extents) {
+  return plait::broadcast_to(e, to_dims(extents));
+}
+
+/// The shape that all of these broadcast to. Throws shape_error if there is none.
+template <detail::integer... Ints, std::size_t... Ranks>
+auto broadcast_shapes(const std::array<Ints, Ranks>&... shapes) {
+  return detail::to_array(detail::common_shape("broadcast_shapes", detail::dims<0>{},
+                                               detail::make_shape("broadcast_shapes", shapes)...));
+}
+
+/// A std::tuple of the expressions, each broadcast to that shape.
+template <expression... Es>
+auto broadcast_arrays(const Es&... es) {
+  const auto shape = detail::common_shape("broadcast_arrays", detail::node_of(es).shape...);
+  return std::make_tuple(plait::broadcast_to(es, shape)...);
+}
+
+/// NumPy's indexing="ij", for meshgrid.
+inline constexpr struct matrix_indexing_t {
+} matrix_indexing;
+
+/// A std::tuple of the vectors, each spread along its own axis of one grid. As in NumPy, the first runs along axis 1 and
+/// the second along axis 0, unless the last argument is `matrix_indexing`.
+template <expression_of<1> First, class... Rest>
+  requires((expression_of<Rest, 1> || std::same_as<Rest, matrix_indexing_t>) && ...)
+auto meshgrid(const First& first, const Rest&... rest) {
+  constexpr int rank = (1 + ... + int{expression<Rest>});
+  const auto axis_of = [](int k) { return rank > sizeof...(Rest) && rank > 1 && k < 2 ? 1 - k : k; };
+  const std::tuple<const First&, const Rest&...> vectors(first, rest...);
+  return [&]<int... K>(std::integer_sequence<int, K...>) {
+    detail::dims<rank> shape{};
+    ((shape[axis_of(K)] = std::get<K>(vectors).size()), ...);
+    detail::check_shape("meshgrid", shape);
+    const auto spread = [&](const auto& line, int axis) {
+      detail::axis_map<rank, 1> map{shape};
+      map.walk(axis, 0, shape[axis]);
+      return detail::same_access<detail::read_only>(detail::remap(detail::node_of(line), map));
+    };
+    return std::make_tuple(spread(std::get<K>(vectors), axis_of(K))...);
+  }(std::make_integer_sequence<int, rank>{});
 }
 
 }  // namespace plait

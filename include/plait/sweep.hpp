@@ -97,8 +97,7 @@ auto make_coefficient(const Coefficient& given, const dims<Rank>& shape, [[maybe
 /// tuple of them, or an expression that broadcasts to the other axes. With `zip(e...)` as input, `f` takes the carry and then
 /// a value for each field. For device space, mark it with PLAIT_FN. `flip(sweep(flip(e, k), ...), k)` runs backwards.
 template <expression E, detail::first_carry Init, std::copy_constructible F, detail::integer Axis,
-          class... None>
-  requires(sizeof...(None) == 0)  // a user's own function of this name is then the better match
+          detail::nothing... None>
 auto sweep(const E& e, const Init& init, F f, Axis axis, const None&... /*none*/) {
   static_assert(E::rank > 0, "plait: a sweep needs an input that has an axis");
   using in = typename E::value_type;
@@ -119,8 +118,8 @@ auto sweep(const E& e, const Init& init, F f, Axis axis, const None&... /*none*/
 /// The x with lower[i] x[i - 1] + diagonal[i] x[i] + upper[i] x[i + 1] = rhs[i] in each line along `axis`, with partial
 /// pivoting. A singular system gives inf or NaN. A coefficient is a number, a vector along the axis, or has the rank of `rhs`
 /// and broadcasts to it; any other shape throws shape_error. lower[0] and upper[n - 1] are not read.
-template <operand Lower, operand Diagonal, operand Upper, expression Rhs, detail::integer Axis, class... None>
-  requires(sizeof...(None) == 0)
+template <operand Lower, operand Diagonal, operand Upper, expression Rhs, detail::integer Axis,
+          detail::nothing... None>
 auto solve_tridiagonal(const Lower& lower, const Diagonal& diagonal, const Upper& upper, const Rhs& rhs,
                        Axis axis, const None&... /*none*/) {
   static_assert(Rhs::rank > 0, "plait: solve_tridiagonal needs a right side that has an axis");

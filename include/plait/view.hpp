@@ -12,9 +12,9 @@ namespace plait {
 template <class T, int Rank, detail::memory_space Space = default_space>
 class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
   using leaf = detail::leaf<std::remove_const_t<T>, Rank, Space>;
-  static_assert(
-      detail::number<std::remove_const_t<T>>,
-      "plait: elements are bool, integers, __half, __nv_bfloat16, float, double or cuda::std::complex");
+  static_assert(detail::element<std::remove_const_t<T>>,
+                "plait: elements are bool, integers, __half, __nv_bfloat16, float, double, "
+                "cuda::std::complex or trivially copyable structs");
 
  public:
   using space = Space;
@@ -32,9 +32,9 @@ class view : public expr<detail::leaf<std::remove_const_t<T>, Rank, Space>> {
   // NOLINTBEGIN(misc-unconventional-assign-operator)
 
   /// Writes the elements, broadcasting `e`. Throws shape_error, or value_error if this view overlaps itself.
-  template <operand E>
+  template <detail::source_for<T> E>
     requires(!std::same_as<E, view>)
-  const view& operator=(const E& e) const& {
+  const view& operator=(const E& e) const {
     return write(e);
   }
 
@@ -84,7 +84,7 @@ class reshaped_view : public expr<Node> {
   reshaped_view(const reshaped_view&) = default;
 
   // NOLINTBEGIN(misc-unconventional-assign-operator)
-  template <operand E>
+  template <detail::source_for<typename Node::value_type> E>
     requires(!std::same_as<E, reshaped_view>)
   const reshaped_view& operator=(const E& e) const& {
     return write(e);
@@ -145,6 +145,11 @@ template <detail::memory_space Space = default_space, class T, class... Extents>
 auto make_view(T* data, const Extents&... extents) {
   const auto shape = detail::make_shape("make_view", extents...);
   return detail::borrow<Space>("make_view", data, shape, row_major_strides(shape));
+}
+
+template <detail::memory_space Space = default_space, class T, std::size_t Rank>
+auto make_view(T* data, const detail::braced<Rank>& extents) {
+  return plait::make_view<Space>(data, to_dims(extents));
 }
 
 /// Like make_view, with a stride for each axis, in elements. Strides may be negative or zero.

@@ -67,5 +67,23 @@ TEST_CASE("a random value is the same alone and inside an expression") {
   CHECK(values_of(noise + 1) == values_of(stored + 1));
 }
 
+TEST_CASE("extents may be in braces, or those of another expression") {
+  const auto like = full_like(matrix<std::int8_t>::uninitialized({1, 2}), 7);
+  static_assert(std::same_as<decltype(plait::eval<plait::host>(like)), matrix<std::int8_t>>);
+  CHECK(values_of(like + ones_like(like) + zeros_like(like) + plait::zeros<float>({2, 1})) ==
+        dense{{2, 2}, {8, 8, 8, 8}});
+  CHECK_THROWS_AS(full_like(like, 300), plait::value_error);
+}
+
+TEST_CASE("arange counts exactly, and refuses what has no end or does not fit") {
+  CHECK(plait::to_vector<space>(plait::arange<std::int64_t>(INT64_MAX, INT64_MIN, -INT64_MAX)) ==
+        std::vector<std::int64_t>{INT64_MAX, 0, -INT64_MAX});
+  CHECK(values_of(plait::arange<double>(1, 1.3, 0.1)) ==
+        list({1, 1.1, 1.2000000000000002, 1.3000000000000003}));
+  CHECK_THROWS_AS(plait::arange<int>(0, 1, 0), plait::value_error);
+  CHECK_THROWS_AS(plait::arange<float>(0, inf), plait::value_error);
+  CHECK_THROWS_AS(plait::arange<std::uint8_t>(250, 260), plait::value_error);
+}
+
 }  // namespace
 }  // namespace test

@@ -99,5 +99,21 @@ TEST_CASE("the square root of every float is correctly rounded") {
 }
 #endif
 
+TEST_CASE("sign, logaddexp and floor_divide keep to NumPy at the ends of their ranges") {
+  const vector<complex64> z{{3e38F, -3e38F}, {0, 0}, {INFINITY, 1}};
+  CHECK(values_of(rint(real(sign(z)) * 1000)) == list({707, 0, 1000}));
+  const vector<double> ends{-inf, inf, 1000};
+  CHECK(values_of(floor(logaddexp(ends, ends))) == list({-inf, inf, 1000}));
+  CHECK(values_of(floor_divide(vector<double>{1, -1, 1}, vector<double>{0.1, inf, 0})) == list({9, -1, inf}));
+}
+
+TEST_CASE("a std::complex is a scalar") {
+  vector<complex64> z{{1, 2}};
+  z = z * std::complex<double>(0, 1) + std::complex<float>(5);
+  CHECK(z.item() == complex64(3, 1));
+  z = std::complex<float>(7, 8);
+  CHECK((z == std::complex<float>(7, 8)).item());
+}
+
 }  // namespace
 }  // namespace test

@@ -1,5 +1,4 @@
-#include "oracle.hpp"
-#include "testing.hpp"
+#include "functions.hpp"
 
 namespace test {
 namespace {
@@ -56,6 +55,44 @@ TEST_CASE("random programs over random views agree with NumPy" * doctest::skip(n
     CAPTURE(given.integer("step"));
     CHECK(snapped(values_of(a), given["result"], 1e-10) == given["result"]);
   }
+}
+
+TEST_CASE("the functions of the Array API standard agree with NumPy" * doctest::skip(no_oracle())) {
+  dice rng(131);
+  for_each_function_case("arrays", [&]<class T>(function_case<T>&& c) {
+    const auto a = c.a.view(), b = c.b.view();
+    const std::int64_t axis = c.axis, n = c.n;
+    c.check("square", square(a));
+    c.check("sign", sign(a));
+    c.check("reciprocal", reciprocal(2 * b + 1));
+    c.check("logaddexp", logaddexp(a, b));
+    c.check("floor_divide", floor_divide(a, b));
+
+    c.check("stack", stack(axis, a, b));
+    c.check("tile", tile(a, {n, 2}));
+    c.check("repeat", repeat(a, n, axis));
+    c.check("moveaxis", moveaxis(a, axis, n % 3));
+    c.check("matrix_transpose", matrix_transpose(a));
+    c.check("tril", tril(a, n - 1));
+    c.check("triu", triu(a, 1 - n));
+    c.check("take_along_axis", take_along_axis(a, scattered<int, 3>(rng, c.given["places"]).view(), axis));
+
+    c.check("stddev", stddev(a, axis, plait::ddof{n}, plait::keepdims));
+    c.check("cumprod", cumprod(a, axis));
+    c.check("diff", diff(a, axis));
+    c.check("nansum", nansum(a, axis));
+    c.check("nanmean", nanmean(a, axis));
+    c.check("trace", trace(a, n - 1));
+    if (a.extent(axis) > 0) c.check("nanmin", nanmin(a, axis));
+    if (a.extent(axis) > 0) c.check("nanmax", nanmax(a, axis));
+    if (a.extent(axis) > 1) c.check("gradient", gradient(a, axis));
+
+    c.check("eye", plait::eye<T>(a.extent(1), a.extent(2), n - 2));
+    c.check("arange", plait::arange<T>(n, 7 * axis - 5, 2 * n - 3));
+    const auto [x, y] = meshgrid(slice(reshape(a, a.size()), plait::range{0, 3}),
+                                 slice(reshape(b, b.size()), plait::range{0, n}));
+    c.check("meshgrid", x + 2 * y);
+  });
 }
 
 #if PLAIT_HAS_CUDA_RUNTIME  // for __half

@@ -107,5 +107,28 @@ TEST_CASE("a bad axis, index, step or permutation throws") {
   CHECK_THROWS_AS(broadcast_to(a, 4, 3), plait::shape_error);
 }
 
+TEST_CASE("squeeze, moveaxis and unstack give views that can be written") {
+  matrix<int> m{{1, 2, 3}, {4, 5, 6}};
+  squeeze(slice(m, plait::range{1, 2}), 0) = 0;
+  const auto columns = unstack(moveaxis(m, 0, 1));
+  CHECK(columns.size() == 3);
+  columns[2] += 10;
+  CHECK(values_of(m) == dense{{2, 3}, {1, 2, 13, 0, 0, 10}});
+  CHECK_THROWS_WITH_AS(squeeze(m, 0), "plait::squeeze: axis 0 of shape (2, 3) does not have extent 1",
+                       plait::shape_error);
+  CHECK_THROWS_WITH_AS(stack(0, m, transpose(m)), "plait::stack: the parts have shapes (2, 3) and (3, 2)",
+                       plait::shape_error);
+}
+
+TEST_CASE("shapes and arrays broadcast against each other") {
+  const vector<int> row{1, 2, 3};
+  const matrix<int> column{{7}, {8}};
+  CHECK(plait::broadcast_shapes(row.shape(), column.shape()) == std::array<std::int64_t, 2>{2, 3});
+  CHECK(values_of(std::get<1>(broadcast_arrays(row, column))) == dense{{2, 3}, {7, 7, 7, 8, 8, 8}});
+  CHECK(values_of(std::get<0>(meshgrid(row, slice(column, plait::whole, 0), plait::matrix_indexing))) ==
+        dense{{3, 2}, {1, 1, 2, 2, 3, 3}});
+  CHECK(values_of(reshape(broadcast_to(row, {2, 3}), {3, -1})) == dense{{3, 2}, {1, 2, 3, 1, 2, 3}});
+}
+
 }  // namespace
 }  // namespace test

@@ -26,6 +26,49 @@ TEST_CASE("a view of a host container refers to its elements") {
   CHECK(plait::make_view(hollow).size() == 0);
 }
 
+TEST_CASE(
+    "a std::array and a std::span are viewed on the host, and one of Thrust's pointers in its own space") {
+  std::array<int, 3> cells{1, 2, 3};
+  plait::make_view(std::span(cells).first(2)) += plait::make_view(std::as_const(cells)).at(2);
+  CHECK(cells == std::array{4, 5, 3});
+  static_assert(
+      std::same_as<decltype(plait::make_view(thrust::device_ptr<const int>(), {2, 3})),
+                   plait::view<const int, 2, plait::detail::space_of_pointer<thrust::device_ptr<int>>>>);
+#ifdef PLAIT_TEST_DEVICE
+  thrust::device_vector<int> fours(6, 4);
+  CHECK(sum(plait::make_view(fours.data(), 2, 3)).item() == 24);
+#endif
+}
+
+TEST_CASE("an array is passed where a view is wanted") {
+  const auto add = [](const plait::view<const int, 1, space>& from, const plait::view<int, 1, space>& to) {
+    to += from;
+  };
+  const vector<int> ones{1, 1};
+  vector<int> totals{2, 3};
+  add(ones, totals);
+  add(totals, totals);
+  CHECK(values_of(totals) == list({6, 8}));
+  flip(totals, 0) = totals;
+  CHECK(values_of(totals) == list({8, 6}));
+  static_assert(!std::is_convertible_v<const vector<int>&, plait::view<int, 1, space>>);
+}
+
+TEST_CASE("copies that are not waited for go to and from pinned memory") {
+  auto there = plait::pinned<int, space>(2, 2), back = plait::pinned<int, space>({2, 2});
+  there = plait::matrix<int, plait::host>{{1, 2}, {3, 4}};
+  auto m = matrix<float>::uninitialized(2, 2);
+  copy_async(there, transpose(m));
+  copy_async(cast<int>(m) * 10, back);
+  plait::synchronize<space>();
+  CHECK(values_of(back) == dense{{2, 2}, {10, 30, 20, 40}});
+  CHECK_THROWS_AS(copy_async(slice(there, plait::range{1}), m), plait::shape_error);
+#ifdef PLAIT_TEST_DEVICE
+  CHECK_THROWS_AS(copy_async(plait::eval(there), m), plait::value_error);
+  CHECK_THROWS_AS(copy_async(transpose(there), m), plait::value_error);
+#endif
+}
+
 TEST_CASE("a view of an mdspan follows its layout") {
   vector<int> cells{0, 1, 2, 3, 4, 5};
   const cuda::std::mdspan<int, cuda::std::dextents<unsigned, 2>, cuda::std::layout_left> span(cells.data(), 2,

@@ -55,6 +55,11 @@ void load_and_save(const fs::path& folder) {
             return std::min<std::int64_t>(12 * at[0] + 4 * at[1] + at[2], std::same_as<T, bool> ? 1 : 23);
           }));
     plait::save_npy(name + "-saved.npy", a);
+    const auto [type, shape] = plait::npy_info(name + version + ".npy");
+    CHECK(type == plait::detail::type_name<T>());
+    CHECK(shape == index{2, 3, 4});
+    CHECK(values_of(plait::load_npy<std::int16_t, 3, space>(name + version + ".npy", plait::converting)) ==
+          values_of(a));
   }
 }
 
@@ -178,6 +183,23 @@ TEST_CASE("every spelling of a type that NumPy knows is understood" * doctest::s
   };
   CHECK(plait::load_npy<double, 0, space>(spelled("<d")).item() == 0);
   CHECK(!plait::load_npy<bool, 0, space>(spelled("?")).item());
+}
+
+TEST_CASE("a long file is converted whole, and one of other things is described but refused") {
+  const scratch_folder folder;
+  plait::save_npy<space>(folder.path / "long.npy", plait::iota<int>(40'000));
+  CHECK(values_of(plait::load_npy<double, 1, space>(folder.path / "long.npy", plait::converting)) ==
+        values_of(plait::iota<int>(40'000)));
+
+  std::string halves = npy_bytes("{'descr': '>f2', 'fortran_order': False, 'shape': (3,)}", 0);
+  halves += std::string_view("\x00\x01\xfc\x00\x7e\x00", 6);
+  CHECK(values_of(plait::load_npy<double, 1, space>(folder.holding(halves), plait::converting)) ==
+        list({0x1p-24, -inf, nan}));
+
+  const fs::path wide =
+      folder.holding(npy_bytes("{'descr': '<g', 'fortran_order': False, 'shape': (1,)}", 16));
+  CHECK(plait::npy_info(wide).type == "float128");
+  CHECK_THROWS_AS((plait::load_npy<double, 1, space>(wide, plait::converting)), plait::io_error);
 }
 
 }  // namespace

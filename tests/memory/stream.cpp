@@ -325,5 +325,21 @@ TEST_CASE("arrays whose guard ended during a capture are read and freed in order
   }
 }
 
+TEST_CASE("copy_async returns before its copy, and both sides outlive their arrays") {
+  const own_stream stream;
+  const plait::stream_guard guard{stream};
+  auto back = plait::pinned<int>(1000);
+  back = 0;
+  vector<int> sevens = plait::full(7, 1000);
+  stall();
+  copy_async(sevens, back);
+  sevens = vector<int>();
+  CHECK(cudaStreamQuery(stream) == cudaErrorNotReady);
+  auto again = vector<int>::uninitialized(1000);
+  copy_async(back, again);
+  back = plait::vector<int, plait::host>();
+  CHECK(sum(again).item() == 7000);
+}
+
 }  // namespace
 }  // namespace test

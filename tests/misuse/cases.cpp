@@ -62,6 +62,21 @@ void misuse([[maybe_unused]] plait::vector<float>& v, [[maybe_unused]] plait::ma
 #else
   v = plait::map([rate](float x) { return rate * x; }, v);
 #endif
+#elif CASE == 21  // an expression is no number
+  const float total = sum(v);
+#elif CASE == 22  // options have names
+  m = mean(m, 1, true);
+#elif CASE == 23  // an array is not made from extents
+  const plait::matrix<float> sized(3, 4);
+#elif CASE == 24  // the axis comes first
+  v = concatenate(v, fixed, 0);
+#elif CASE == 25  // an array has no (i, j)
+  m(0, 1) = 3;
+#elif CASE == 26  // a struct has no arithmetic
+  const plait::vector<shifted_op> structs;
+  static_cast<void>(structs + structs);
+#elif CASE == 27  // a struct has no arithmetic
+  static_cast<void>(sum(plait::vector<shifted_op>()));
 #elif CASE == 12  // use.slice
   plait::vector<cuda::std::complex<float>> z{{1, 1}};
   z.at(0) = cuda::std::complex<float>(2, 2);

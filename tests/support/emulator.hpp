@@ -93,7 +93,7 @@ inline int shared_capacity(emulated /*space*/) { return test::fibers::shared_cap
 namespace plait::detail {
 
 template <class T, class Op>
-T reduce_segments(T value, bool is_head, Op op) {
+T reduce_warp_segments(T value, bool is_head, Op op) {
   const int lane = static_cast<int>(threadIdx.x % 32);
   struct part {
     T value;
@@ -117,6 +117,11 @@ T scan_warp(T value, Op op) {
     if (lane >= distance) value = op(earlier, value);
   }
   return value;
+}
+
+template <class T>
+T add_atomically(T* total, T value) {
+  return std::exchange(*total, add_fn{}(*total, value));
 }
 
 inline unsigned block_order() { return test::fibers::blocks_before; }

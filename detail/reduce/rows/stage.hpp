@@ -15,7 +15,7 @@ namespace plait::detail {
 /// A reduction along one axis, mapped to its input's rank.
 template <class Node>
 concept spread_reduction =
-    is_remap<Node> && !is_selection<Node> && reduce_node<input_of<Node>> &&
+    is_remap<Node> && !is_selection<Node> && reduce_node<input_of<Node>> && moves_at_once<value_of<Node>> &&
     input_of<Node>::op_type::reduced == 1 && input_of<input_of<Node>>::rank == Node::rank;
 
 template <class Node>

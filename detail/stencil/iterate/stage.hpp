@@ -50,8 +50,8 @@ class time_stepper {
   using in_tiles = std::conditional_t<on_gpu, temporal_layout<one_step, value_of<input_of<Iterate>>>,
                                       cached_steps<one_step, value_of<input_of<Iterate>>>>;
   using in_levels = level_layout<one_step, value_of<input_of<Iterate>>>;
-  static constexpr bool can_block = in_tiles::possible();
-  static constexpr bool can_stream = on_gpu && in_levels::possible();
+  static constexpr bool can_block = (!on_gpu || has_plain_cells<Iterate>) && in_tiles::possible();
+  static constexpr bool can_stream = on_gpu && has_plain_cells<Iterate> && in_levels::possible();
 
  public:
   time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {

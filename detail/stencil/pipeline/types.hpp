@@ -21,8 +21,16 @@ consteval bool has_pipeline_step() {
   }
 }
 
+/// Any part of a stage's input may be given a plane, which not every struct can have.
+template <class Node>
+inline constexpr bool fits_planes = moves_at_once<value_of<Node>>;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr bool fits_planes<node<T, Rank, Op, Children...>> =
+    moves_at_once<T> && (fits_planes<Children> && ...);
+
 template <stencil_node Stage>
-inline constexpr bool runs_in_tiles<Stage> = Stage::rank <= 3 && has_pipeline_step<Stage>();
+inline constexpr bool runs_in_tiles<Stage> =
+    Stage::rank <= 3 && fits_planes<Stage> && has_pipeline_step<Stage>();
 
 /// Only inside a pipeline does a tree of constants stay where it is. At its end, any tree that has no stage to fuse does.
 template <class Node, bool IsLast>
