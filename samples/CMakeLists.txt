@@ -29,6 +29,7 @@ plait_add_sample(life --size 64 --steps 40)
 plait_add_sample(image_filters --size 96)
 plait_add_sample(multigrid --levels 6)
 plait_add_sample(softmax --rows 20 --cols 300)
+plait_add_sample(kmeans --points 4000)
 plait_add_sample(monte_carlo --points 200000)
 
 if(plait_lacks_linalg)

@@ -5,11 +5,11 @@
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
 set(common_tests core/half memory/array memory/view expr/accuracy expr/gather expr/generators expr/math expr/operators
-  expr/shape plan/evaluate plan/record stencil/boundaries io/dlpack io/interop io/print)
+  expr/shape plan/evaluate plan/record stencil/boundaries sort/select io/dlpack io/interop io/print)
 set(kernel_tests plan/fusion plan/layouts map/elementwise map/transpose stencil/box_sum stencil/correlate stencil/filters
   stencil/iterate stencil/pipeline stencil/stencil reduce/reductions reduce/rows scan/scan sweep/sweep sweep/tridiagonal
-  kron/kron kron/linalg)
-set(oracle_tests expr/numpy stencil/scipy kron/linalg_numpy io/npy) # these need NumPy and SciPy
+  sort/sort sort/scatter memory/structs kron/kron kron/linalg)
+set(oracle_tests expr/numpy stencil/scipy sort/order_numpy kron/linalg_numpy io/npy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core/core)
 set(emulated_tests ${kernel_tests} backend/emulator)
 set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} memory/huge memory/stream kron/linalg_gpu

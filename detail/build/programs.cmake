@@ -81,8 +81,9 @@ target_link_libraries(plait_program INTERFACE plait::plait)
 target_compile_options(plait_program INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>" $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>)
 if(PLAIT_SANITIZE)
+  # Thrust's sort binds references to null on purpose. AddressSanitizer still reports any access through one.
   target_compile_options(plait_program INTERFACE
-    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize-recover=all>")
+    "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=address,undefined;-fno-sanitize=null;-fno-sanitize-recover=all>")
   target_link_options(plait_program INTERFACE -fsanitize=address -fsanitize=undefined)
 endif()
 

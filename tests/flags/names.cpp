@@ -15,6 +15,7 @@
 
 #include <plait/npy.hpp>
 #include <plait/plait.hpp>
+#include <plait/sort.hpp>
 
 namespace names {
 namespace {
@@ -59,11 +60,26 @@ int get(const E& /*e*/) {
   return K;
 }
 
+template <plait::expression E>
+int square(const E& /*e*/) {
+  return 2;
+}
+
+template <class E>
+int median(const E& /*e*/) {
+  return 3;
+}
+
 TEST_CASE("a program's own function is preferred to a new one of plait's") {
   using namespace plait;  // NOLINT(google-build-using-namespace)
   const reals a{1};
   CHECK(record([] {}) == 1);
   CHECK(get<5>(a) == 5);
+  CHECK(square(a) == 2);
+  CHECK(median(a) == 3);
+  std::array cells{2, 1, 1};
+  sort(cells.data(), cells.data() + 3);
+  CHECK(unique(cells.data(), cells.data() + 3) - cells.data() == 2);
 }
 
 TEST_CASE("every other name that std or cuda::std has too means plait's") {

@@ -1,5 +1,7 @@
 // Results past 2^32 elements. These need about 14 GB on the GPU.
 
+#include <plait/sort.hpp>
+
 #include "gpu.hpp"
 
 namespace test {
@@ -83,6 +85,16 @@ TEST_CASE("sums, scans and transposes are right past 2^32 elements" * doctest::s
       transpose(plait::make_strided_view(a.data(), {rows, columns}, {columns - 1, 1}));
   check_stretches(turned.data(), turned.size(),
                   [&](std::int64_t i) { return pattern_at(i % rows * (columns - 1) + i / rows); });
+}
+
+TEST_CASE("selection and updates at indices are right past 2^32 elements" * doctest::skip(gpu_is_small())) {
+  vector<std::uint8_t> a = plait::generate(pattern{}, huge_size);
+  const vector<std::int64_t> places{5, (std::int64_t{1} << 31) + 5, huge_size - 1};
+  put(a, places, 252);
+  add_at(a, places, vector<std::uint8_t>{3, 1, 2});
+  CHECK(values_of(flatnonzero(a > 250)) == values_of(places));
+  CHECK(values_of(plait::get<1>(top_k(a, 3))) == values_of(take(places, vector<int>{0, 2, 1}, 0)));
+  CHECK(values_of(bincount(a > 250, 2)) == list({huge_size - 3, 3}));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace test {
@@ -158,6 +159,35 @@ dense naive_scan(const dense& input, std::int64_t axis, const std::function<doub
       result.values[k] = op(result.values[k - stride], result.values[k]);
   }
   return result;
+}
+
+dense map_lines(const dense& input, std::int64_t axis, std::int64_t results,
+                const std::function<std::vector<double>(const std::vector<double>&)>& change) {
+  dense result{input.shape, {}};
+  result.shape[axis] = results;
+  result.values.resize(size_of(result.shape));
+  const std::int64_t n = input.shape[axis];
+  const std::int64_t stride = size_of(index(input.shape.begin() + axis + 1, input.shape.end()));
+  for (std::int64_t number = 0; results > 0 && number < size_of(result.shape) / results; ++number) {
+    std::vector<double> line(n);
+    for (std::int64_t i = 0; i < n; ++i)
+      line[i] = input.values[(number / stride * n + i) * stride + number % stride];
+    line = change(line);
+    for (std::int64_t i = 0; i < results; ++i)
+      result.values[(number / stride * results + i) * stride + number % stride] = line[i];
+  }
+  return result;
+}
+
+std::vector<double> naive_order(const std::vector<double>& line, bool is_descending) {
+  std::vector<double> order(line.size());
+  std::iota(order.begin(), order.end(), 0.0);
+  std::ranges::sort(order, {}, [&](double position) {
+    const double cell = line[static_cast<std::size_t>(position)];
+    return std::isnan(cell) ? std::tuple(1, 0.0, position)
+                            : std::tuple(0, is_descending ? -cell : cell, position);
+  });
+  return order;
 }
 
 double total_of(const std::vector<double>& cells) { return std::accumulate(cells.begin(), cells.end(), 0.0); }

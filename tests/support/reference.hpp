@@ -52,6 +52,11 @@ dense naive_box_sum(const dense& input, const index& radius, const axis_rules& r
 dense naive_reduce(const dense& input, const index& axes,
                    const std::function<double(const std::vector<double>&)>& fold);
 dense naive_scan(const dense& input, std::int64_t axis, const std::function<double(double, double)>& op);
+/// `change` of each line along `axis`, which gives `results` values.
+dense map_lines(const dense& input, std::int64_t axis, std::int64_t results,
+                const std::function<std::vector<double>(const std::vector<double>&)>& change);
+/// The positions of a line's cells in a stable sort, with NaN last.
+std::vector<double> naive_order(const std::vector<double>& line, bool is_descending);
 double total_of(const std::vector<double>& cells);
 dense naive_kron(const dense& a, const dense& b);
 /// `matrix` times each line of `input` along `axis`.
