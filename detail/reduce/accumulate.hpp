@@ -28,6 +28,11 @@ concept wants_position = Reducer::needs_position;
 template <class Reducer>
 concept reduces_in_runs = Reducer::in_runs;
 
+/// A reducer with a wide state, whose result no order can change, takes all the lanes of one output into one state. That
+/// leaves its registers to loads in flight.
+template <class Reducer>
+concept shares_state = Reducer::is_wide_and_exact;
+
 /// A reducer that is made of others. Its run is made from it, and is given the cells' positions.
 template <class Reducer>
 concept has_members = reduces_in_runs<Reducer> && Reducer::members > 0;
@@ -39,7 +44,7 @@ PLAIT_INLINE auto start_run([[maybe_unused]] const Reducer& reducer) {
   } else if constexpr (reduces_in_runs<Reducer>) {
     return typename Reducer::template run<Width, Outputs>{};
   } else {
-    return splat<Width>(reducer.start());
+    return splat<(shares_state<Reducer> ? Outputs : Width)>(reducer.start());
   }
 }
 
@@ -98,8 +103,10 @@ PLAIT_INLINE void add_cells([[maybe_unused]] const Reducer& reducer, Run& run, c
   } else if constexpr (reduces_in_runs<Reducer>) {
     run.add(cells);
   } else {
+    constexpr bool is_shared = sizeof(run) == sizeof(run[0]);
     PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) reducer.add(run[lane], cells[lane], position + lane * step);
+    for (int lane = 0; lane < Width; ++lane)
+      reducer.add(run[is_shared ? 0 : lane], cells[lane], position + lane * step);
   }
 }
 
@@ -112,7 +119,7 @@ inline constexpr int run_length = 32;
 template <int Width, int Outputs, int Batch, class Reducer, class Int, class Load, class Add>
 PLAIT_INLINE auto accumulate(const Reducer& reducer, Int first, Int last, Int step, const Load& load,
                              const Add& add) {
-  constexpr int lanes = reduces_in_runs<Reducer> ? Outputs : Width;
+  constexpr int lanes = reduces_in_runs<Reducer> || shares_state<Reducer> ? Outputs : Width;
   auto total = splat<lanes>(reducer.start());
   PLAIT_NO_UNROLL
   while (first < last) {
@@ -123,7 +130,12 @@ PLAIT_INLINE auto accumulate(const Reducer& reducer, Int first, Int last, Int st
         vec<decltype(load(next)), Batch> loaded{};
         PLAIT_UNROLL
         for (int k = 0; k < Batch; ++k) {
-          if (k == 0 || next + k * step < stop) loaded[k] = load(next + k * step);
+          // Loading the first again keeps bytes packed. Under a condition, each would take a register.
+          if constexpr (shares_state<Reducer> && Width > 4) {
+            loaded[k] = load(next + k * step < stop ? next + k * step : next);
+          } else if (k == 0 || next + k * step < stop) {
+            loaded[k] = load(next + k * step);
+          }
         }
         PLAIT_UNROLL
         for (int k = 0; k < Batch; ++k) {

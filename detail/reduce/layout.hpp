@@ -11,7 +11,8 @@ namespace plait::detail {
 template <class Reducer, int Width>
 PLAIT_FN constexpr int resident_blocks(bool down_columns) {
   using state = typename Reducer::state;
-  const int bytes = int{sizeof(state)} * (reduces_in_runs<Reducer> && !down_columns ? 1 : Width);
+  const int bytes =
+      int{sizeof(state)} * ((reduces_in_runs<Reducer> || shares_state<Reducer>) && !down_columns ? 1 : Width);
   if (has_members<Reducer> || (!reduces_in_runs<Reducer> && sizeof(state) > packet_bytes))
     return tuning::reduce_resident / 2;
   if (!reduces_in_runs<Reducer>) return tuning::reduce_resident - lesser((bytes - 1) / packet_bytes, 2);

@@ -40,6 +40,7 @@ struct fold_state<Op, T> : std::make_unsigned<T> {};
 
 template <class Op, class T>
 struct fold_reducer {
+  static constexpr bool is_wide_and_exact = std::integral<T> && sizeof(T) == 8;
   using state = typename fold_state<Op, T>::type;
 
   PLAIT_INLINE state start() const { return identity_of<Op, state>(); }
@@ -54,6 +55,7 @@ struct fold_reducer {
 template <class Before, class T>
 struct position_reducer {
   static constexpr bool needs_position = true;
+  static constexpr bool is_wide_and_exact = true;
   struct state {
     T value;
     index_t position;

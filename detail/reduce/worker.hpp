@@ -133,8 +133,10 @@ struct reduce_worker {
     constexpr int step = DownColumns ? 1 : Width;
     constexpr int loads = Width < width && !DownColumns ? 1
                           : Width == 1                  ? 2 * Batch
-                          : Width > 4                   ? Batch / 2
-                                                        : Batch;
+                          : Width > 4 && shares_state<reducer_type> && !DownColumns
+                              ? 2 * Batch / widest_leaf<decltype(Job::input)>
+                          : Width > 4 ? Batch / 2
+                                      : Batch;
     constexpr int in_flight = loads * (has_members<reducer_type> ? 2 : 1);  // with half as many threads
     constexpr int batch = Batch == 1 || computes
                               ? 1
