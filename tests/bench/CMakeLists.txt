@@ -2,7 +2,7 @@ add_executable(bench main.cpp host.cpp)
 target_link_libraries(bench PRIVATE plait_program)
 if(plait_use_cuda)
   set(sources device.cu elementwise.cu kron.cu box_sum.cu correlate.cu stencil.cu iterate.cu shape.cu reductions.cu
-    programs.cu record.cu cubes.cu stars.cu boundaries.cu filters.cu lines.cu)
+    programs.cu record.cu cubes.cu stars.cu boundaries.cu filters.cu lines.cu sort.cu scatter.cu)
   cmake_path(GET PLAIT_CUBLAS_LIBRARY PARENT_PATH libraries)
   find_library(PLAIT_CUSPARSE_LIBRARY cusparse HINTS ${libraries} DOC "cuSPARSE, the baseline for tridiagonal systems")
   if(PLAIT_CUSPARSE_LIBRARY)

@@ -24,6 +24,19 @@ std::int64_t bytes_of(const Arrays&... arrays) {
 /// Blocks of 256 threads, with a thread for each element: how the plain kernels are launched.
 inline unsigned blocks_for(std::int64_t elements) { return static_cast<unsigned>((elements + 255) / 256); }
 
+/// A CUB algorithm, `call(scratch, bytes)`, with its scratch memory allocated beforehand.
+template <class Call>
+rival with_scratch(Call call) {
+  std::size_t needed = 0;
+  call(nullptr, needed);
+  const auto scratch =
+      std::make_shared<plait::vector<std::uint8_t>>(plait::vector<std::uint8_t>::uninitialized(needed + 1));
+  return {"CUB", [=] {
+            std::size_t bytes = needed;
+            call(scratch->data(), bytes);
+          }};
+}
+
 /// The contest for `out = make()`, whose check also fails if the assignment takes a temporary.
 template <class Out, class Make>
 contest assignment(Out& out, Make make, std::function<double(std::int64_t)> expected,

@@ -10,19 +10,6 @@
 namespace bench {
 namespace {
 
-/// A CUB algorithm, `call(scratch, bytes)`, with its scratch memory allocated beforehand.
-template <class Call>
-rival with_scratch(Call call) {
-  std::size_t needed = 0;
-  call(nullptr, needed);
-  const auto scratch =
-      std::make_shared<plait::vector<std::uint8_t>>(plait::vector<std::uint8_t>::uninitialized(needed + 1));
-  return {"CUB", [=] {
-            std::size_t bytes = needed;
-            call(scratch->data(), bytes);
-          }};
-}
-
 /// Partial results take a little scratch memory, so unlike `assignment` this allows temporaries.
 template <class Out, class Make>
 contest reducing(Out& out, Make make, std::function<double(std::int64_t)> expected) {
@@ -87,7 +74,9 @@ template <class T>
 void sum_narrow() {
   const operand<T, 2> a(1, 4 * side / std::int64_t{sizeof(T)}, side);
   auto out = plait::vector<std::int64_t>::uninitialized(a.extent(0));
-  on_device(reducing(out, [&] { return sum(a, 1); }, per_line(a, 1, total)), {}, copy_of(bytes_of(a, out)));
+  on_device(reducing(
+                out, [&] { return sum(a, 1); }, per_line(a, 1, total)),
+            {}, copy_of(bytes_of(a, out)), sizeof(T) == 1 ? 1.25 : 0);
 }
 
 void var_along(int axis) {
@@ -117,12 +106,13 @@ void argmax_all() {
   const auto place = static_cast<double>(std::ranges::max_element(a.cells) - a.cells.begin());
   on_device(reducing(
                 out, [&] { return argmax(a); }, [=](std::int64_t) { return place; }),
-            {}, copy_of(bytes_of(a)));
+            {}, copy_of(bytes_of(a)), 1.25);
 }
 
+template <class T>
 void softmax_rows(std::int64_t columns, double target) {
-  const operand<float, 2> a(1, n / columns, columns);
-  plait::matrix<float> out = a;
+  const operand<T, 2> a(1, n / columns, columns);
+  plait::matrix<T> out = a;
   const auto softmax = [&] {
     const auto weights = exp(a - amax(a, 1, plait::keepdims));
     return weights / sum(weights, 1, plait::keepdims);
@@ -131,8 +121,9 @@ void softmax_rows(std::int64_t columns, double target) {
     return std::accumulate(cells.begin(), cells.end(), 0.0,
                            [](double sum, double x) { return sum + std::exp(x); });
   });
-  on_device(reducing(out, softmax, [&](std::int64_t i) { return std::exp(a[i]) / totals(i / columns); }), {},
-            copy_of(bytes_of(a, out)), target);
+  const auto expected = [&](std::int64_t i) { return std::exp(a[i]) / totals(i / columns); };
+  on_device({.plait = [&] { out = softmax(); }, .check = holds(out, expected, sizeof(T) == 2 ? 3e-3 : 1e-5)},
+            {}, copy_of(bytes_of(a, out)), target);
 }
 
 template <class A>
@@ -200,14 +191,17 @@ const workloads reduction_workloads{
     {"norm_all", [] { norm_of_rows(n); }},
     {"norm_rows_3", [] { norm_of_rows(3); }},
     {"argmax_all", argmax_all},
-    {"softmax_rows", [] { softmax_rows(side, 1.10); }},
+    {"softmax_rows", [] { softmax_rows<float>(side, 1.10); }},
+    {"softmax_half", [] { softmax_rows<__half>(side, 1.25); }},
+    {"softmax_half_128", [] { softmax_rows<__half>(128, 1.25); }},
+    {"softmax_half_1001", [] { softmax_rows<__half>(1001, 1.25); }},
     {"cumsum_i32", [] { cumsum_vector<int, std::int64_t>(1.05); }},
     {"cumsum_i64", [] { cumsum_vector<std::int64_t, std::int64_t>(1.05); }},
     {"cumsum_f32", [] { cumsum_vector<float, float>(1.5); }},
     {"cumsum_cols", [] { cumsum_along(side, 0, 0); }},
     {"sweep_sum_rows", [] { sweep(sum_rows_of<1>); }},
     {"sweep_sum_cols", [] { sweep(sum_rows_of<0>); }},
-    {"sweep_softmax", [] { sweep(softmax_rows); }},
+    {"sweep_softmax", [] { sweep(softmax_rows<float>); }},
     {"sweep_cumsum", [] { sweep(cumsum_rows); }},
 };
 
