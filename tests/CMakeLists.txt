@@ -26,6 +26,9 @@ if(NOT PLAIT_DOCTEST_DIR)
 endif()
 
 option(PLAIT_TEST_WIDE "Test more element types and larger cases, which takes longer to compile" OFF)
+if(NOT PLAIT_TEST_WIDE) # so that tests/run keeps to its time without a GPU
+  list(REMOVE_ITEM host_tests memory/structs sort/order_numpy)
+endif()
 
 add_library(test_options INTERFACE)
 target_include_directories(test_options INTERFACE support)
