@@ -177,6 +177,38 @@ struct remainder_fn {
   }
 };
 
+#ifdef __CUDA_ARCH__
+// A GPU has shorter ways to the same results for `__half`, which is not a complete type here.
+
+template <class Half>
+__device__ __forceinline__ Half of_halves(plus_fn /*f*/, Half a, Half b) {
+  return __hadd_rn(a, b);
+}
+
+template <class Half>
+__device__ __forceinline__ Half of_halves(subtract_fn /*f*/, Half a, Half b) {
+  return __hsub_rn(a, b);
+}
+
+template <class Half>
+__device__ __forceinline__ Half of_halves(multiply_fn /*f*/, Half a, Half b) {
+  return __hmul_rn(a, b);
+}
+
+/// A quotient is halfway between two results, or at least 2^-23 of itself away from that. So one correction is enough, and
+/// there is no branch. The residual is NaN where an operand is 0 or infinite and the estimate is right already.
+template <class Half>
+__device__ __forceinline__ Half of_halves(divide_fn /*f*/, Half a, Half b) {
+  const float x = convert<float>(a);
+  const float y = convert<float>(b);
+  float inverse = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(y));
+  const float estimate = __fmul_rn(x, inverse);
+  const float residual = __fmaf_rn(-estimate, y, x);
+  return convert<Half>(std::fabs(residual) > 0 ? __fmaf_rn(residual, inverse, estimate) : estimate);
+}
+#endif
+
 /// `F` on arguments that are first made T. 16-bit reals are computed in float and rounded once.
 template <class T, class F>
 struct promoted_fn {
@@ -184,6 +216,12 @@ struct promoted_fn {
 
   template <class... Args>
   PLAIT_INLINE auto operator()(const Args&... args) const {
+#ifdef __CUDA_ARCH__
+    if constexpr (std::same_as<T, __half>) {
+      if constexpr (requires { of_halves(F{}, convert<T>(args)...); })
+        return of_halves(F{}, convert<T>(args)...);
+    }
+#endif
     const auto result = F{}(convert<compute_t<T>>(convert<T>(args))...);
     if constexpr (std::same_as<decltype(result), const compute_t<T>>) {
       return convert<T>(result);

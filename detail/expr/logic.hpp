@@ -88,6 +88,24 @@ struct extreme_fn {
 using minimum_fn = extreme_fn<cuda::std::less<>>;
 using maximum_fn = extreme_fn<cuda::std::greater<>>;
 
+/// `Op` where the order of its operands is not fixed, so that it may give either zero, or any NaN. A GPU has one instruction
+/// for such an extreme.
+template <class Op, class T>
+PLAIT_INLINE T in_any_order(const T& a, const T& b) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (std::same_as<T, float> && std::same_as<Op, minimum_fn>) {
+    float least = 0;
+    asm("min.NaN.f32 %0, %1, %2;" : "=f"(least) : "f"(a), "f"(b));
+    return least;
+  } else if constexpr (std::same_as<T, float> && std::same_as<Op, maximum_fn>) {
+    float greatest = 0;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(greatest) : "f"(a), "f"(b));
+    return greatest;
+  } else
+#endif
+    return Op{}(a, b);
+}
+
 struct clamp_fn {
   template <class T>
   PLAIT_INLINE T operator()(const T& x, const T& low, const T& high) const {

@@ -34,6 +34,12 @@ axis_map<Rank, Rank> box_map(const dims<Rank>& start, const dims<Rank>& extents)
   return map;
 }
 
+/// All of `shape`, except that along `axis` it has `extent` cells from `first` on.
+template <int Rank>
+axis_map<Rank, Rank> range_map(const dims<Rank>& shape, int axis, index_t first, index_t extent) {
+  return box_map(with_extent(dims<Rank>{}, axis, first), with_extent(shape, axis, extent));
+}
+
 /// Result axis k is source axis `order[k]`.
 template <int Rank>
 axis_map<Rank, Rank> permute_map(const dims<Rank>& shape, const vec<int, Rank>& order) {

@@ -117,8 +117,8 @@ class fused_exchange {
             post_strips(executor_, messages_, split_, halo_.depth, halo_.wraps, nth<0>(source.children));
       } else {
         for (const patch& next : patches_) {
-          const auto& strip = made.second.emplace_back(
-              make_temporary<value_of<Node>>(executor_, with_rows(source.shape, next.strip.size), "a halo"));
+          const auto& strip = made.second.emplace_back(make_temporary<value_of<Node>>(
+              executor_, with_extent(source.shape, 0, next.strip.size), "a halo"));
           for_each_piece(split_, next.strip, [&](int owner, row_range from, row_range to) {
             schedule(executor_, rows_of(strip, to),
                      rows_of(source, within(from, -split_.rows_of(owner).first)));
@@ -145,7 +145,7 @@ class fused_exchange {
     } else if constexpr (stencil_node<Node>) {
       return on_rows(source, on_part(nth<0>(source.children), rows, operand), rows);
     } else {
-      return rebuild(source, with_rows(source.shape, rows.size),
+      return rebuild(source, with_extent(source.shape, 0, rows.size),
                      [&](const auto& child) { return on_part(child, rows, operand); });
     }
   }

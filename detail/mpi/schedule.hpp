@@ -45,11 +45,12 @@ auto without_stencils(Executor& executor, const Node& source, const shared_parti
   if constexpr (!has_staged<Node>) {
     return own_rows(source, split->own());
   } else if constexpr (has_role<Node, node_role::staged>) {
-    auto rows = make_temporary<value_of<Node>>(executor, with_rows(source.shape, split->own().size()), "");
+    auto rows =
+        make_temporary<value_of<Node>>(executor, with_extent(source.shape, 0, split->own().size()), "");
     schedule(executor, as_slabs(rows, split), source);
     return rows;
   } else {
-    return rebuild(source, with_rows(source.shape, split->own().size()),
+    return rebuild(source, with_extent(source.shape, 0, split->own().size()),
                    [&](const auto& child) { return without_stencils(executor, child, split); });
   }
 }
@@ -66,7 +67,7 @@ value_of<Reduce> reduce_over_slabs(Executor& executor, const Reduce& reduce, con
   state mine = reducer.start();
   const auto add = [&](row_range rows, const auto& cells) {
     if (product(cells.shape) == 0) return;
-    const partial part{reduce.op.reducer, product(with_rows(cells.shape, rows.first))};
+    const partial part{reduce.op.reducer, product(with_extent(cells.shape, 0, rows.first))};
     const reduce_op<partial, Input::rank> op{reduce.op.name, part, reduce.op.axes};
     bytes made{};
     copy_bytes(leaf<bytes, 0, host>{&made, {}, {}, {}},

@@ -80,16 +80,9 @@ shared_partition split_of(const Node& source, shared_partition known = nullptr) 
   }
 }
 
-template <int Rank>
-dims<Rank> with_rows(dims<Rank> shape, index_t rows) {
-  shape[0] = rows;
-  return shape;
-}
-
 template <bool Selects = false, class Node>
 auto rows_of(const Node& source, row_range rows) {
-  return remap<Selects>(
-      source, box_map(with_rows(dims<Node::rank>{}, rows.first), with_rows(source.shape, rows.size())));
+  return remap<Selects>(source, range_map(source.shape, 0, rows.first, rows.size()));
 }
 
 /// This rank's rows of a tree that is elementwise down to its slabs, as an ordinary tree.
@@ -98,7 +91,7 @@ auto own_rows(const Node& source, row_range own) {
   if constexpr (slab_node<Node>) {
     return nth<0>(source.children);
   } else if constexpr (is_spread<Node>) {
-    return rebuild(source, with_rows(source.shape, own.size()),
+    return rebuild(source, with_extent(source.shape, 0, own.size()),
                    [&](const auto& child) { return own_rows(child, own); });
   } else {
     return rows_of(source, own);
@@ -108,7 +101,7 @@ auto own_rows(const Node& source, row_range own) {
 /// The reverse, for a leaf or a zip of leaves.
 template <class Local>
 auto as_slabs(const Local& local, const shared_partition& split) {
-  const auto shape = with_rows(local.shape, split->starts.back());
+  const auto shape = with_extent(local.shape, 0, split->starts.back());
   if constexpr (is_leaf<Local>) {
     return make_node<value_of<Local>>(slab_op{split}, shape, local);
   } else {

@@ -77,7 +77,7 @@ std::vector<temporary_for<Input, Executor>> post_strips(Executor& executor,
   std::vector<temporary_for<Input, Executor>> strips;
   for (const patch& next : patches_of(self)) {
     const auto& strip = strips.emplace_back(
-        make_temporary<value_of<Input>>(executor, with_rows(input.shape, next.strip.size), "a halo"));
+        make_temporary<value_of<Input>>(executor, with_extent(input.shape, 0, next.strip.size), "a halo"));
     for_each_piece(split, next.strip, [&](int owner, row_range from, row_range to) {
       owner == self ? schedule(executor, rows_of(strip, to), rows_of(input, from))
                     : messages.receive(rows_of(strip, to), owner);

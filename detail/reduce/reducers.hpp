@@ -45,9 +45,9 @@ struct fold_reducer {
 
   PLAIT_INLINE state start() const { return identity_of<Op, state>(); }
   PLAIT_INLINE void add(state& so_far, const T& cell, index_t /*position*/) const {
-    so_far = Op{}(so_far, static_cast<const state&>(cell));  // with a copy, nvcc branches for each extreme
+    so_far = merge(so_far, static_cast<const state&>(cell));  // with a copy, nvcc branches for each extreme
   }
-  PLAIT_INLINE state merge(const state& a, const state& b) const { return Op{}(a, b); }
+  PLAIT_INLINE state merge(const state& a, const state& b) const { return in_any_order<Op>(a, b); }
   PLAIT_INLINE T finish(const state& all) const { return static_cast<T>(all); }
 };
 

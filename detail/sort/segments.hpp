@@ -106,8 +106,8 @@ void with_segment_tree(Executor& executor, const F& f, const Cells& cells, const
   const tree_type tree{{f}, make_reader<target<space>>(cells), make_reader<target<space>>(totals), length};
 
   const auto level_of = [&](int level) {
-    return remap(totals, box_map(with_extent(dims<rank>{}, 0, tree.start_of(level)),
-                                 with_extent(cells.shape, 0, length >> (tuning::segment_bits * level))));
+    return remap(totals,
+                 range_map(totals.shape, 0, tree.start_of(level), length >> (tuning::segment_bits * level)));
   };
   for (int level = 1; product(level_of(level).shape) > 0; ++level) {
     const auto made = level_of(level);

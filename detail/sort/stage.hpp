@@ -143,6 +143,7 @@ class sort_scheduler {
       sort_by_merging(job.input, sorted);
     }
     if (direct != nullptr) return;
+    // Whole lines are read as leaves, which move in packets and can be transposed in tiles.
     if constexpr (std::same_as<pick, pick_values>) {
       emit_directly(executor_, job.destination, fill_placeholder(job.epilogue, sorted.keys));
     } else if constexpr (std::same_as<pick, pick_positions>) {

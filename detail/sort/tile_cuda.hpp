@@ -53,12 +53,13 @@ class sorting_tile {
 
   __device__ __forceinline__ void run() const {
     const int results = args_.by_results.divisor;
-    const auto fills = [&](int cells, int width) { return cells % width == 0 && length_ % width == 0; };
-    !args_.loads_abreast&& fills(args_.layout.length, Ends::load_width) ? load<Ends::load_width>()
-                                                                        : load<1>();
+    const auto fills = [&](int cells, int width, bool is_abreast) {
+      return !is_abreast && cells % width == 0 && length_ % width == 0;
+    };
+    fills(args_.layout.length, Ends::load_width, args_.loads_abreast) ? load<Ends::load_width>() : load<1>();
     __syncthreads();
     sort();
-    !args_.stores_abreast&& fills(results, Ends::store_width) ? store<Ends::store_width>() : store<1>();
+    fills(results, Ends::store_width, args_.stores_abreast) ? store<Ends::store_width>() : store<1>();
   }
 
  private:

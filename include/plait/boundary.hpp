@@ -189,7 +189,8 @@ auto part_for(const B& b) {
 template <user_type T, class Value>
 T fill_value([[maybe_unused]] const char* operation, const Value& value) {
   if constexpr (std::same_as<Value, bool>) {
-    if (value) fail<value_error>(operation, "the boundary value of structs must be one");
+    if (value)
+      fail<value_error>(operation, "an array of structs takes a struct as its boundary value, not `true`");
     return T{};
   } else {
     return convert<T>(value);

@@ -44,7 +44,7 @@ auto zeros_like(const E& e, None... /*none*/) {
 
 template <expression E, detail::nothing... None>
 auto ones_like(const E& e, None... /*none*/) {
-  return plait::full_like(e, true);
+  return plait::full_like(e, 1);
 }
 
 /// 0, 1, ... n - 1.

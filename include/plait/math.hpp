@@ -2,8 +2,8 @@
 // from 32 bits on. The two spaces have their own mathematical libraries, which may differ in the last bits.
 #pragma once
 
-#include <plait/detail/expr/math.hpp>
 #include <plait/detail/expr/numpy_math.hpp>
+#include <plait/detail/expr/power.hpp>
 #include <plait/elementwise.hpp>
 
 namespace plait {
@@ -197,7 +197,7 @@ auto sign(const E& e, None... /*none*/) {
   return detail::elementwise<detail::sign_fn>("sign", e);
 }
 
-/// 1 / e, in the type of `e`.
+/// 1 / e, in the type of `e`: `true` is the 1 that promotes no type.
 template <expression E, detail::nothing... None>
 auto reciprocal(const E& e, None... /*none*/) {
   return detail::elementwise<detail::divide_fn>("divide", true, e);

@@ -111,7 +111,8 @@ class array : public expr<detail::node<T, Rank, detail::slab_op, detail::leaf<T,
   static node allocated(const detail::shared_partition& shares, const detail::dims<Rank>& shape) {
     leaf rows;
     shares->ranks->allocate_together("mpi::array", shares->key, [&] {
-      rows = detail::allocate_leaf<T, Space>(with_rows(shape, shares->own().size()), detail::lifetime::array);
+      rows = detail::allocate_leaf<T, Space>(detail::with_extent(shape, 0, shares->own().size()),
+                                             detail::lifetime::array);
     });
     return as_slabs(rows, with_key(*shares, shares->ranks->new_key("mpi::array", shares->key)));
   }

@@ -57,8 +57,9 @@ auto extract(const Mask& mask, const E& e, None... /*none*/) {
   const auto both = without_stages(
       executor,
       detail::make_zip("extract", detail::converted<bool>(detail::node_of(mask)), detail::node_of(e)));
-  return vector<typename E::value_type, space>(detail::extract_cells<space>(
-      detail::flattened(detail::field_node<0>(both)), detail::flattened(detail::field_node<1>(both))));
+  return vector<typename E::value_type, space>(
+      detail::extract_cells(space{}, detail::flattened(detail::field_node<0>(both)),
+                            detail::flattened(detail::field_node<1>(both))));
 }
 
 /// The row-major positions of the cells that are not 0.

@@ -47,8 +47,7 @@ auto nan_extreme(const char* name, const E& e, const Along&... along) {
 /// `source` along `axis`, without its first `skipped` cells and with `length` in all.
 template <class Node>
 auto stretch_of(const Node& source, int axis, index_t skipped, index_t length) {
-  return expr(remap<true>(source, box_map(with_extent(dims<Node::rank>{}, axis, skipped),
-                                          with_extent(source.shape, axis, length))));
+  return expr(remap<true>(source, range_map(source.shape, axis, skipped, length)));
 }
 
 /// The distance between the two cells of a difference.

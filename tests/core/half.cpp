@@ -24,6 +24,27 @@ TEST_CASE("16-bit reals have their own limits: random values fill their digits, 
         list({-0x1.fep127, 0x1.fep127}));
 }
 
+TEST_CASE("arithmetic on halves has the bits of a float's rounded result, for all pairs on a GPU") {
+  const auto of_bits = [] PLAIT_FN(int bits) { return __half(__half_raw{static_cast<std::uint16_t>(bits)}); };
+  const int step = is_device ? 1 : 255;
+  const vector<__half> b = plait::map(of_bits, plait::iota<int>(65536 / step) * step);
+  const auto a = expand_dims(b, 1);
+  const auto is_wrong = [] PLAIT_FN(__half got, float exact) {
+    const __half expected = __float2half(exact);
+    return exact == exact ? __half_raw(got).x != __half_raw(expected).x
+                          : __half2float(got) == __half2float(got);
+  };
+  const auto errors = [&](const auto& got, const auto& exact) {
+    return count_nonzero(plait::map(is_wrong, got, exact)).item();
+  };
+  const auto x = cast<float>(a);
+  const auto y = cast<float>(b);
+  CHECK(errors(a + b, x + y) == 0);
+  CHECK(errors(a - b, x - y) == 0);
+  CHECK(errors(a * b, x * y) == 0);
+  CHECK(errors(a / b, x / y) == 0);
+}
+
 TEST_CASE("nextafter steps to a 16-bit real's own neighbour") {
   const vector<float> from{1, 0, INFINITY, 0, -1, 2}, toward{2, 1, 0, -1, 0, 2};
   CHECK(values_of(nextafter(plait::cast<__half>(from), plait::cast<__half>(toward))) ==

@@ -150,9 +150,8 @@ template <update_kind Update, class Executor, class Destination, class Targets, 
 void update_by_sorting(Executor& executor, const char* name, const Destination& destination,
                        const Targets& targets, const Values& values) {
   constexpr index_t most = index_t{1} << 31;
-  const auto window = [&]<class Tree>(const Tree& tree, index_t first) {
-    return remap(tree, box_map(with_extent(dims<Tree::rank>{}, 0, first),
-                               with_extent(tree.shape, 0, lesser(most, tree.shape[0] - first))));
+  const auto window = [&](const auto& tree, index_t first) {
+    return remap(tree, range_map(tree.shape, 0, first, lesser(most, tree.shape[0] - first)));
   };
   for (index_t first_update = 0; first_update < targets.shape[0]; first_update += most) {
     for (index_t first = 0; first < destination.shape[0]; first += most) {

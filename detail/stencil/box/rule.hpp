@@ -24,25 +24,14 @@ struct box_sum_rule : add_fn {
   }
 };
 
-/// A NaN wins over everything. A GPU has one instruction for that.
+/// A NaN wins over everything.
 template <bool IsLeast>
 struct box_extreme_rule {
   static constexpr bool is_box = true;
 
   template <class T>
   PLAIT_INLINE T operator()(const T& a, const T& b) const {
-#if __CUDA_ARCH__ >= 800
-    if constexpr (std::same_as<T, float>) {
-      float extreme = 0;
-      if constexpr (IsLeast) {
-        asm("min.NaN.f32 %0, %1, %2;" : "=f"(extreme) : "f"(a), "f"(b));
-      } else {
-        asm("max.NaN.f32 %0, %1, %2;" : "=f"(extreme) : "f"(a), "f"(b));
-      }
-      return extreme;
-    } else
-#endif
-      return std::conditional_t<IsLeast, minimum_fn, maximum_fn>{}(a, b);
+    return in_any_order<std::conditional_t<IsLeast, minimum_fn, maximum_fn>>(a, b);
   }
 
   template <class T>
