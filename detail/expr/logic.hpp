@@ -106,6 +106,23 @@ PLAIT_INLINE T in_any_order(const T& a, const T& b) {
     return Op{}(a, b);
 }
 
+/// The value that `Op` leaves every other unchanged with.
+template <class Op, class T>
+PLAIT_INLINE T identity_of() {
+  using limits = limits_of<T>;
+  if constexpr (std::same_as<Op, minimum_fn> && std::floating_point<T>) {
+    return infinity_of<T>();
+  } else if constexpr (std::same_as<Op, maximum_fn> && std::floating_point<T>) {
+    return -infinity_of<T>();
+  } else if constexpr (std::same_as<Op, minimum_fn>) {
+    return limits::max();
+  } else if constexpr (std::same_as<Op, maximum_fn>) {
+    return limits::lowest();
+  } else {
+    return T(std::same_as<Op, multiply_fn> ? 1 : 0);
+  }
+}
+
 struct clamp_fn {
   template <class T>
   PLAIT_INLINE T operator()(const T& x, const T& low, const T& high) const {

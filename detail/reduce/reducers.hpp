@@ -13,23 +13,6 @@
 
 namespace plait::detail {
 
-/// The value that `Op` leaves every other unchanged with.
-template <class Op, class T>
-PLAIT_INLINE T identity_of() {
-  using limits = limits_of<T>;
-  if constexpr (std::same_as<Op, minimum_fn> && std::floating_point<T>) {
-    return infinity_of<T>();
-  } else if constexpr (std::same_as<Op, maximum_fn> && std::floating_point<T>) {
-    return -infinity_of<T>();
-  } else if constexpr (std::same_as<Op, minimum_fn>) {
-    return limits::max();
-  } else if constexpr (std::same_as<Op, maximum_fn>) {
-    return limits::lowest();
-  } else {
-    return T(std::same_as<Op, multiply_fn> ? 1 : 0);
-  }
-}
-
 /// Integers that wrap are gathered without a sign. At -O3, g++ 12.2 drops a part of the terms from a vectorised loop whose
 /// running values are cast to unsigned and back.
 template <class Op, class T>

@@ -22,7 +22,7 @@ leaf<T, 1, Space> allocate_for(std::vector<index_t>& counts) {
 }
 
 /// Both are vectors with no stages. They go in parts as large as CUB takes.
-template <gpu_space Space, class Mask, class Cells>
+template <std::same_as<device> Space, class Mask, class Cells>
 auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
   constexpr index_t most = index_t{1} << 30;
   const index_t parts = ceil_div(mask.shape[0], most);
@@ -44,8 +44,8 @@ auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
 }
 
 /// On the host, a part is what a thread takes at a time.
-template <class Mask, class Cells>
-auto extract_cells(host /*space*/, const Mask& mask, const Cells& cells) {
+template <class Space, class Mask, class Cells>
+auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
   const index_t size = mask.shape[0];
   const index_t parts = ceil_div(size, tuning::host_chunk);
   const auto flags = make_reader<target<host>>(mask);
@@ -60,7 +60,7 @@ auto extract_cells(host /*space*/, const Mask& mask, const Cells& cells) {
     for_cells_of(k, [&](bool is_picked, const dims<1>& /*at*/) { count += is_picked ? 1 : 0; });
     starts[k] = count;
   });
-  const auto result = allocate_for<value_of<Cells>, host>(starts);
+  const auto result = allocate_for<value_of<Cells>, Space>(starts);
   // A cell that is not picked is stored too, and then overwritten: a branch would often be mispredicted.
   parallel_for(parts, size, [&](index_t k) {
     index_t next = starts[k];

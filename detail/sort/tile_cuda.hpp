@@ -8,6 +8,7 @@
 #pragma once
 
 #include <plait/detail/sort/merge_cuda.hpp>
+#include <plait/detail/sort/network.hpp>
 #include <plait/detail/sort/node.hpp>
 
 namespace plait::detail {
@@ -29,6 +30,7 @@ template <class Ends>
 class sorting_tile {
   using key = typename Ends::key;
   using before = sorts_before<Ends::is_descending>;
+  using radix = radix_key<key, Ends::is_descending>;
   using slot_number = std::uint16_t;
   static constexpr int items = tuning::sort_items<key>;
 
@@ -131,6 +133,29 @@ class sorting_tile {
     }
   }
 
+  /// A network takes a quarter of the instructions. It serves if nothing can tell equal keys apart, and there is no NaN.
+  PLAIT_INLINE static bool sort_by_network(vec<key, items>& own, int count) {
+    if constexpr (Ends::needs_positions || short_real<key>) {
+      return false;
+    } else {
+      int is_special = 0;
+      vec<key, items> plain;
+      PLAIT_UNROLL
+      for (int k = 0; k < items; ++k) {
+        plain[k] = k < count
+                       ? own[k]
+                       : identity_of<std::conditional_t<Ends::is_descending, maximum_fn, minimum_fn>, key>();
+        if constexpr (std::floating_point<key>)
+          is_special |= int{is_nan(plain[k])} | int{copy_bits<real_bits<key>>(plain[k]) == radix::top_bit};
+      }
+      if (is_special != 0) return false;
+      plain = sorted_by_runs<1>(plain);
+      PLAIT_UNROLL
+      for (int k = 0; k < items; ++k) own[k] = plain[Ends::is_descending ? items - 1 - k : k];
+      return true;
+    }
+  }
+
   __device__ __forceinline__ void sort() const {
     const auto& layout = args_.layout;
     const int team = thread_ / layout.team;
@@ -139,7 +164,6 @@ class sorting_tile {
     const int count = team_cells - member * items;
 
     // Cells that are missing take a key that a stable sort leaves behind all the others.
-    using radix = radix_key<key, Ends::is_descending>;
     vec<key, items> own;
     vec<int, items> from;
     PLAIT_UNROLL
@@ -147,8 +171,11 @@ class sorting_tile {
       from[k] = thread_ * items + k;
       own[k] = k < count ? keys()[from[k]] : radix::value(radix::last);
     }
-    layout.lines_in_team > 1 ? sort_own(own, from, args_.neighbours, layout.length)
-                             : sort_own(own, from, ~0U, items);
+    if (layout.lines_in_team > 1) {
+      sort_own(own, from, args_.neighbours, layout.length);
+    } else if (!sort_by_network(own, count)) {
+      sort_own(own, from, ~0U, items);
+    }
 
     PLAIT_NO_UNROLL
     for (int run = 1;; run *= 2) {
@@ -204,7 +231,7 @@ class sorting_tile {
 };
 
 template <class Ends>
-__global__ void __launch_bounds__(tuning::sort_most_threads)
+__global__ void __launch_bounds__(tuning::sort_most_threads, tuning::sort_resident)
     sort_kernel(const __grid_constant__ sort_args<Ends> args) {
   sorting_tile<Ends>(args).run();
 }

@@ -11,9 +11,11 @@ namespace plait::detail::tuning {
 template <class Key>
 inline constexpr int sort_items = sizeof(Key) <= 4 ? 17 : 11;
 
-/// The usual block, and the largest, whose tile is the longest line that one kernel sorts.
+/// The usual block, and the largest, whose tile is the longest line that one kernel sorts. A multiprocessor should hold
+/// two of those, so that one loads while the other merges.
 inline constexpr int sort_threads = 256;
 inline constexpr int sort_most_threads = 512;
+inline constexpr int sort_resident = 2;
 
 /// The packets that a thread has in flight.
 inline constexpr int sort_loads = 4;

@@ -46,6 +46,22 @@ TEST_CASE_TEMPLATE("rows of each short length are right, over several tiles and 
   }
 }
 
+TEST_CASE("contiguous rows of narrow cells are right wherever they start in a packet") {
+  dice rng(114);
+  for (const index& shape : std::vector<index>{{9, 163}, {9, 1001}, {3, 9002}}) {
+    const dense cells = rng.values(shape, -9, 9);
+    scattered<std::int16_t, 2> x(cells, layout{{shape[1], 1}, 0, size_of(shape)});
+    const dense sums = naive_reduce(cells, {1}, total_of);
+    const dense places = naive_reduce(cells, {1}, [](const auto& row) {
+      return static_cast<double>(std::ranges::max_element(row) - row.begin());
+    });
+    const matrix<std::int16_t> got = cast<std::int16_t>(x.view() + sum(x.view(), 1, plait::keepdims) +
+                                                        argmax(x.view(), 1, plait::keepdims));
+    CHECK(values_of(got) ==
+          tabulate(shape, [&](const index& at) { return cells[at] + sums[at] + places[at]; }));
+  }
+}
+
 TEST_CASE("short rows are right when their operands outgrow a tile") {
   dice rng(113);
   const index shape{40, 65};

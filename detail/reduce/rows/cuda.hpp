@@ -51,6 +51,7 @@ struct rows_args {
   Reader source;
   row_slots<Rank - 1> rows;
   int length;
+  bool is_contiguous;
   int team_bits;
   int threads;
   int result_bytes;
@@ -69,18 +70,21 @@ __global__ void __launch_bounds__(tuning::row_most_threads)
   const index_t row = number >> args.team_bits;
   const dims<Rank> start = concatenated(args.rows.unravel(row), dims<1>{});
   const int length = row < args.rows.count ? args.length : 0;
+  // Narrow cells take many instructions to move one at a time, so their packets start where memory is aligned.
+  const int head =
+      Width > 4 && args.is_contiguous ? lesser(static_cast<int>(-row * length & (Width - 1)), length) : 0;
 
   visit_readers(args.source, [&](const auto& part) {
     if constexpr (requires { part.direct; }) {
       if (!part.needs_loading()) return;
       PLAIT_NO_UNROLL
-      for (int turn = 0, own = team.member; own < length / Width; ++turn, own += size)
+      for (int turn = 0, own = team.member; own < (length - head) / Width; ++turn, own += size)
         start_loading<Width>(part.first_kept() + team.context_of(turn).cell, part.direct,
-                             along_row(start, own * Width));
+                             along_row(start, head + own * Width));
     }
   });
   finish_copies();
-  evaluate_row<Width>(team, args.destination, args.source, start, length / Width, length);
+  evaluate_row<Width>(team, args.destination, args.source, start, head, length);
 }
 
 /// The blocks that share a row of this size.
@@ -123,11 +127,12 @@ void run_rows(Space space, const row_program<Destination, Source>& program) {
                               round_up<index_t>(front, tuning::row_alignment), shared_capacity(space));
   const kept source = keeping(offsets);
   const row_slots<rank - 1> rows(part_of<0, rank - 1>(source.shape), 1);
-  launch(space, kernel, ceil_div<index_t>(rows.count * team, threads), threads, offsets.bytes(),
-         {make_reader<target<Space>>(program.destination), make_reader<target<Space>>(source), rows,
-          static_cast<int>(length), std::countr_zero(static_cast<unsigned>(team)), threads,
-          program.result_bytes},
-         cluster);
+  launch(
+      space, kernel, ceil_div<index_t>(rows.count * team, threads), threads, offsets.bytes(),
+      {make_reader<target<Space>>(program.destination), make_reader<target<Space>>(source), rows,
+       static_cast<int>(length), std::ranges::all_of(leaves_of(program.destination), &region::is_contiguous),
+       std::countr_zero(static_cast<unsigned>(team)), threads, program.result_bytes},
+      cluster);
 }
 
 }  // namespace plait::detail

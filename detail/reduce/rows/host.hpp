@@ -32,7 +32,7 @@ void run_rows(host /*space*/, const row_program<Destination, Source>& program) {
   for_each_item(rows.count, length, [&](index_t row) {
     alignas(packet_bytes) std::byte results[node_count<Source> * packet_bytes];
     evaluate_row<width>(lone_thread{{results, packet_bytes}}, writer, reader,
-                        concatenated(rows.unravel(row), dims<1>{}), length / width, length);
+                        concatenated(rows.unravel(row), dims<1>{}), 0, length);
   });
 }
 

@@ -105,17 +105,22 @@ struct results_only {
   row_results results;
 };
 
-/// A row of `packets` whole packets, then single cells up to `length`. A team has
+/// A row of `head` single cells, as many whole packets as then fit `length`, and single cells again. A team has
 ///   member, size, results
 ///   context_of(turn)           what readers are given for the packet of a member's turn
 ///   merge(reducer, state)      the state of the whole team, for a member that `leads()`
 ///   sync()
 template <int Width, class Team, class Writer, class Reader, int Rank>
 PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, const Reader& source,
-                               const dims<Rank>& start, int packets, int length) {
-  const int first_single = packets * Width + team.member;
+                               const dims<Rank>& start, int head, int length) {
+  const int packets = (length - head) / Width;
+  const int singles = length - packets * Width;
   const int turns = (packets - team.member + team.size - 1) / team.size;
-  const auto column_of = [&](int turn) { return (turn * team.size + team.member) * Width; };
+  const auto column_of = [&](int turn) { return head + (turn * team.size + team.member) * Width; };
+  const auto for_own_singles = [&](const auto& body) {
+    PLAIT_NO_UNROLL
+    for (int k = team.member; k < singles; k += team.size) body(k < head ? k : k + packets * Width);
+  };
   const results_only single{team.results};
 
   visit_readers(source, [&](const auto& part) {
@@ -130,14 +135,13 @@ PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, cons
           [&](auto& states, int turn, const auto& cells) {
             add_cells(reducer, states, cells, column_of(turn), 1);
           })[0];
-      if (first_single < length) {
-        state = reducer.merge(state, reduce_run<1>(reducer, [&](auto& run) {
-                                PLAIT_NO_UNROLL
-                                for (int column = first_single; column < length; column += team.size)
-                                  add_cells(reducer, run,
-                                            read_with<1>(part.input, along_row(start, column), single),
-                                            column, 0);
-                              })[0]);
+      if (team.member < singles) {
+        const auto add_singles = [&](auto& run) {
+          for_own_singles([&](int column) {
+            add_cells(reducer, run, read_with<1>(part.input, along_row(start, column), single), column, 0);
+          });
+        };
+        state = reducer.merge(state, reduce_run<1>(reducer, add_singles)[0]);
       }
       state = team.merge(reducer, state);
       if (team.leads()) part.store(team.results, state);
@@ -150,11 +154,10 @@ PLAIT_INLINE void evaluate_row(const Team& team, const Writer& destination, cons
     const dims<Rank> at = along_row(start, column_of(turn));
     write(destination, at, read_with<Width>(source, at, team.context_of(turn)));
   }
-  PLAIT_NO_UNROLL
-  for (int column = first_single; column < length; column += team.size) {
+  for_own_singles([&](int column) {
     const dims<Rank> at = along_row(start, column);
     write(destination, at, read_with<1>(source, at, single));
-  }
+  });
 }
 
 }  // namespace plait::detail

@@ -72,7 +72,15 @@ __global__ void __launch_bounds__(tuning::tally_threads) atomic_kernel(const __g
       if (sums[cell] != 0) add_to_destination(cell, static_cast<T>(sums[cell]));
     }
   } else {
-    visit_own_updates(args.updates, tuning::tally_threads, add_to_destination);
+    // Atomics on one address take turns, so a thread first adds up each run of updates that go to one cell.
+    index_t held = -1;
+    T total{};
+    visit_own_updates(args.updates, tuning::tally_threads, [&](index_t position, const T& value) {
+      if (position != held && held >= 0) add_to_destination(held, total);
+      total = position == held ? add_fn{}(total, value) : value;
+      held = position;
+    });
+    if (held >= 0) add_to_destination(held, total);
   }
 }
 

@@ -27,20 +27,17 @@ struct box_sum_rule : add_fn {
 /// A NaN wins over everything.
 template <bool IsLeast>
 struct box_extreme_rule {
+  using extreme = std::conditional_t<IsLeast, minimum_fn, maximum_fn>;
   static constexpr bool is_box = true;
 
   template <class T>
   PLAIT_INLINE T operator()(const T& a, const T& b) const {
-    return in_any_order<std::conditional_t<IsLeast, minimum_fn, maximum_fn>>(a, b);
+    return in_any_order<extreme>(a, b);
   }
 
   template <class T>
   PLAIT_INLINE static T identity() {
-    if constexpr (std::integral<T>) {
-      return IsLeast ? limits_of<T>::max() : limits_of<T>::lowest();
-    } else {
-      return IsLeast ? infinity_of<T>() : -infinity_of<T>();
-    }
+    return identity_of<extreme, T>();
   }
 
   template <class T>
