@@ -34,7 +34,7 @@ auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
     const reduce_op<fold_reducer<add_fn, int>, 1> count{"count_nonzero", {}, {0}};
     starts[k] = fetch<Space, false>(make_node<int>(count, dims<0>{}, converted<int>(part(mask, k))), {});
   }
-  const auto result = allocate_for<value_of<Cells>, Space>(starts);
+  auto result = allocate_for<value_of<Cells>, Space>(starts);
   const auto copy = [&](Space /*space*/) {
     for (index_t k = 0; k < parts && starts[k] < starts.back(); ++k)
       copy_flagged(part(mask, k), part(cells, k), result.data + starts[k]);
@@ -60,7 +60,7 @@ auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
     for_cells_of(k, [&](bool is_picked, const dims<1>& /*at*/) { count += is_picked ? 1 : 0; });
     starts[k] = count;
   });
-  const auto result = allocate_for<value_of<Cells>, Space>(starts);
+  auto result = allocate_for<value_of<Cells>, Space>(starts);
   // A cell that is not picked is stored too, and then overwritten: a branch would often be mispredicted.
   parallel_for(parts, size, [&](index_t k) {
     index_t next = starts[k];

@@ -105,15 +105,15 @@ void with_segment_tree(Executor& executor, const F& f, const Cells& cells, const
                                  reader_of<leaf<T, rank, space>, space>>;
   const tree_type tree{{f}, make_reader<target<space>>(cells), make_reader<target<space>>(totals), length};
 
+  constexpr int width = rank > 1 ? 1 : lesser(packet_bytes / widest_leaf<Cells, leaf<T, rank, space>>, 4);
   const auto level_of = [&](int level) {
     return remap(totals,
                  range_map(totals.shape, 0, tree.start_of(level), length >> (tuning::segment_bits * level)));
   };
   for (int level = 1; product(level_of(level).shape) > 0; ++level) {
     const auto made = level_of(level);
+    const total_run<tree_type, rank, width> body{tree, unraveller<index_t, rank>(made.shape), level};
     const auto queue = [&](const auto& below) {
-      constexpr int width = rank > 1 ? 1 : lesser(packet_bytes / widest_leaf<Cells, leaf<T, rank, space>>, 4);
-      const total_run<tree_type, rank, width> body{tree, unraveller<index_t, rank>(made.shape), level};
       executor.step(
           "totals of runs", [&](auto where) { run_items(where, product(made.shape), run, body); }, made,
           below);

@@ -102,13 +102,13 @@ class selection {
       for (int lane = 0; lane < width; ++lane) visit(keys[lane], cell + lane);
     }
     PLAIT_NO_UNROLL
-    for (int first = kept_ + thread_; first < length_; first += tuning::sort_loads * threads) {
-      vec<key, tuning::sort_loads> keys{};
+    for (int first = kept_ + thread_; first < length_; first += tuning::select_loads * threads) {
+      vec<key, tuning::select_loads> keys{};
       PLAIT_UNROLL
-      for (int k = 0; k < tuning::sort_loads; ++k)
+      for (int k = 0; k < tuning::select_loads; ++k)
         keys[k] = radix::of(load<1>(lesser(first + k * threads, length_ - 1))[0]);
       PLAIT_UNROLL
-      for (int k = 0; k < tuning::sort_loads; ++k) {
+      for (int k = 0; k < tuning::select_loads; ++k) {
         if (first + k * threads < length_) visit(keys[k], first + k * threads);
       }
     }

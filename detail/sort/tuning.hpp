@@ -13,7 +13,7 @@ inline constexpr int sort_items = sizeof(Key) <= 4 ? 17 : 11;
 
 /// The usual block, and the largest, whose tile is the longest line that one kernel sorts. A multiprocessor should hold
 /// two of those, so that one loads while the other merges.
-inline constexpr int sort_threads = 256;
+inline constexpr int sort_threads = 128;
 inline constexpr int sort_most_threads = 512;
 inline constexpr int sort_resident = 2;
 
@@ -34,8 +34,9 @@ inline constexpr int idle_blocks = 512;
 /// Selection: its block, the bits of a digit, and the shared memory for a line's keys. Shorter lines than the least are
 /// sorted. So are lines too long for one block, unless there are enough to fill the GPU, and those of which more cells are
 /// wanted than a block can put in order by comparing all pairs.
-inline constexpr int select_threads = 512;
-inline constexpr int select_digit_bits = 11;
+inline constexpr int select_threads = 256;
+inline constexpr int select_digit_bits = 10;
+inline constexpr int select_loads = 16;
 inline constexpr int select_bytes = 32 * 1024;
 inline constexpr index_t select_least_line = 1024;
 inline constexpr index_t select_lone_line = index_t{1} << 15;
