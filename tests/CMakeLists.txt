@@ -5,10 +5,10 @@
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
 set(common_tests core/half memory/array memory/view expr/accuracy expr/gather expr/generators expr/math expr/operators
-  expr/shape plan/evaluate plan/record stencil/boundaries sort/select io/dlpack io/interop io/print)
+  expr/shape plan/evaluate plan/record stencil/boundaries io/dlpack io/interop io/print)
 set(kernel_tests plan/fusion plan/layouts map/elementwise map/transpose stencil/box_sum stencil/correlate stencil/filters
   stencil/iterate stencil/pipeline stencil/stencil reduce/reductions reduce/rows scan/scan sweep/sweep sweep/tridiagonal
-  sort/sort sort/scatter memory/structs kron/kron kron/linalg)
+  sort/sort sort/scatter sort/select memory/structs kron/kron kron/linalg)
 set(oracle_tests expr/numpy stencil/scipy sort/order_numpy kron/linalg_numpy io/npy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core/core)
 set(emulated_tests ${kernel_tests} backend/emulator)
@@ -26,7 +26,7 @@ if(NOT PLAIT_DOCTEST_DIR)
 endif()
 
 option(PLAIT_TEST_WIDE "Test more element types and larger cases, which takes longer to compile" OFF)
-if(NOT PLAIT_TEST_WIDE) # so that tests/run keeps to its time without a GPU
+if(NOT PLAIT_TEST_WIDE AND NOT PLAIT_SANITIZE) # so that tests/run keeps to its time without a GPU
   list(REMOVE_ITEM host_tests memory/structs sort/order_numpy)
 endif()
 
@@ -134,6 +134,9 @@ endif()
 
 if(TARGET test_device)
   set_tests_properties(device.huge device.stream device.linalg_gpu PROPERTIES RUN_SERIAL ON) # they fill the GPU's memory
+endif()
+
+if(plait_use_cuda)
   add_executable(test_process memory/process.cu)
   target_link_libraries(test_process PRIVATE test_options plait::linalg)
   target_compile_definitions(test_process PRIVATE HAS_CUBLAS=$<BOOL:${plait_has_cublas}>)

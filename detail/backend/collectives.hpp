@@ -26,6 +26,9 @@ __device__ __forceinline__ T scan_warp(T value, Op op) {
   return value;
 }
 
+/// A bit for each lane.
+__device__ __forceinline__ std::uint32_t lanes_where(bool holds) { return __ballot_sync(0xffffffffU, holds); }
+
 /// In shared or global memory, for integers of 32 and 64 bits, float and double. It gives the value before.
 template <class T>
 __device__ __forceinline__ T add_atomically(T* total, T value) {

@@ -24,7 +24,9 @@ PLAIT_FN constexpr int resident_blocks(bool down_columns) {
 template <gpu_space Space, int Rank>
 reduce_layout lay_out_reduction(Space /*space*/, bool down_columns, const row_slots<Rank>& outputs,
                                 index_t length, const reduce_traits& traits) {
-  const int weight = traits.state_bytes > 8 ? tuning::reduce_heavy : 1;
+  const int weight = traits.is_narrow         ? tuning::reduce_narrow
+                     : traits.state_bytes > 8 ? tuning::reduce_heavy
+                                              : 1;
   constexpr int threads = tuning::reduce_threads;
   const int across = team_for(outputs.per_row, 1, tuning::warp_size);
   const int team = down_columns

@@ -118,7 +118,8 @@ void reduce_directly(Executor& executor, const Destination& destination, const E
   const bool is_slow_to_end = has_members<reducer> || (down && reduces_in_runs<reducer> && sizeof(state) > 8);
   const reduce_traits traits{
       sizeof(state), is_slow_to_end ? resident_blocks<reducer, width>(down) : 0,
-      computes_stages<input_of<Reduce>> && std::ranges::all_of(leaves_of(input), is_reused)};
+      computes_stages<input_of<Reduce>> && std::ranges::all_of(leaves_of(input), is_reused),
+      !down && shares_state<reducer> && width > 4};
   const auto layout = lay_out_reduction(space{}, down, row_slots(axes.kept.shape, down ? width : 1),
                                         down ? cells : ceil_div<index_t>(cells, width), traits);
   const bool is_split = layout.chunks > 1;

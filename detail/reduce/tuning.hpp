@@ -23,8 +23,9 @@ inline constexpr index_t host_reduce_rows = 256;
 inline constexpr index_t host_reduce_packets = 4096;
 inline constexpr index_t host_reduce_chunks = 1024;
 
-/// A large state is slow to merge, so a thread takes this many times the cells first.
+/// A large state is slow to merge, so a thread takes this many times the cells first. The second is for narrow integers.
 inline constexpr int reduce_heavy = 4;
+inline constexpr int reduce_narrow = 8;
 
 /// The packets that a thread should have before its team grows.
 inline constexpr int reduce_row_run = 4;

@@ -26,24 +26,50 @@ class even_bin_fn {
       bins_per_unit_ = static_cast<real>(1 / width);
   }
 
-  /// An estimate finds the nearest edge, and only that one can be on either side of the value.
   template <class Cell>
   PLAIT_INLINE std::uint64_t operator()(const Cell& cell) const {
-    const auto x = convert<real>(cell);
-    const index_t bins = edges_.last_index;
-    if (hides_nan(x) || !(x >= lowest_ && x <= highest_)) return bins;
-    if (bins_per_unit_ == 0) [[unlikely]]
-      return bin_between{}(x, bins + 1, [&](index_t k) { return convert<real>(edges_(k)); });
-    const int nearest = static_cast<int>((x - lowest_) * bins_per_unit_ + real{0.5});
-    const auto edge = convert<real>(convert<T>(rounded_product<double>(nearest, edges_.step) + edges_.first));
-    return static_cast<unsigned>(lesser(x < edge ? nearest - 1 : nearest, static_cast<int>(bins) - 1));
+    return of_packets(packet<Cell, 1>{cell})[0];
+  }
+
+  template <class Cell, int Width>
+  PLAIT_INLINE packet<std::uint64_t, Width> of_packets(const packet<Cell, Width>& cells) const {
+    packet<std::uint64_t, Width> bins;
+    const auto each = [&](const auto& bin_of) {
+      PLAIT_UNROLL
+      for (int k = 0; k < Width; ++k) bins[k] = bin_of(convert<real>(cells[k]));
+    };
+    bins_per_unit_ > 0 ? each([&](real x) { return estimated(x); })
+                       : each([&](real x) { return searched(x); });
+    return bins;
   }
 
  private:
+  [[nodiscard]] PLAIT_INLINE bool is_inside(real x) const {
+    return (int{!hides_nan(x)} & int{x >= lowest_} & int{x <= highest_}) != 0;
+  }
+
+  /// An estimate finds the nearest edge, and only that one can be on either side of the value.
+  [[nodiscard]] PLAIT_INLINE unsigned estimated(real x) const {
+    const int bins = static_cast<int>(edges_.last_index);
+    const int nearest =
+        static_cast<int>(((is_inside(x) ? x : lowest_) - lowest_) * bins_per_unit_ + real{0.5});
+    const auto edge = convert<real>(convert<T>(rounded_product<double>(nearest, edges_.step) + edges_.first));
+    const int bin = lesser(x < edge ? nearest - 1 : nearest, bins - 1);
+    return is_inside(x) ? bin : bins;
+  }
+
+  [[nodiscard]] PLAIT_INLINE index_t searched(real x) const {
+    if (!is_inside(x)) return edges_.last_index;
+    return bin_between{}(x, edges_.last_index + 1, [&](index_t k) { return convert<real>(edges_(k)); });
+  }
+
   linspace_fn<T> edges_;
   real lowest_;
   real highest_;
   real bins_per_unit_ = 0;  // or 0, if the edges must be searched
 };
+
+template <class T>
+inline constexpr bool takes_packets<even_bin_fn<T>> = true;
 
 }  // namespace plait::detail

@@ -1,11 +1,10 @@
-// Radix sorts and the selection of flagged cells, by CUB.
+// Radix sorts, by CUB.
 #pragma once
 
 #include <plait/detail/backend/cub.hpp>
 #include <plait/detail/sort/radix.hpp>
 
 #include <cub/device/device_radix_sort.cuh>
-#include <cub/device/device_select.cuh>
 
 namespace plait::detail {
 
@@ -37,19 +36,6 @@ index_t radix_workspace(device /*space*/, const Job& job) {
 template <class Job>
 void run_radix_sort(device /*space*/, const Job& job, void* workspace, index_t bytes) {
   call_cub("sort", workspace, static_cast<std::size_t>(bytes), radix_call(job));
-}
-
-/// Copies the cells of a vector that the flags pick. Before version 2.7, CUB counts them in an int.
-template <class Flags, class Cells>
-void copy_flagged(const Flags& flags, const Cells& cells, value_of<Cells>* out) {
-  const auto found = allocate_leaf<index_t, device>(dims<0>{}, lifetime::temporary);
-  const auto call = [&](void* storage, std::size_t& bytes) {
-    return cub::DeviceSelect::Flagged(storage, bytes, cells_of(cells), cells_of(flags), out, found.data,
-                                      static_cast<int>(cells.shape[0]), queue());
-  };
-  const auto workspace =
-      allocate_leaf<std::uint8_t, device>(dims<1>{workspace_bytes("extract", call)}, lifetime::temporary);
-  call_cub("extract", workspace.data, static_cast<std::size_t>(workspace.shape[0]), call);
 }
 
 }  // namespace plait::detail

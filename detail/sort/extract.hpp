@@ -1,12 +1,12 @@
-// The cells of a vector that a mask picks. They are counted first, so that the result is all the memory that it takes.
+// The cells of a vector that a mask picks. They are counted first, so that the result takes no more memory than it needs.
 #pragma once
 
 #include <plait/detail/plan/transfer.hpp>
-#include <plait/detail/reduce/stage.hpp>
+#include <plait/detail/scan/stage.hpp>
 #include <plait/detail/sort/tuning.hpp>
 
 #ifdef __CUDACC__
-#include <plait/detail/sort/cub.hpp>
+#include <plait/detail/sort/extract_cuda.hpp>
 #endif
 
 #include <numeric>
@@ -14,38 +14,30 @@
 
 namespace plait::detail {
 
-/// Room for all that the parts of a mask pick. Their counts, and a last 0, become the places where they start.
-template <class T, class Space>
-leaf<T, 1, Space> allocate_for(std::vector<index_t>& counts) {
-  std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), index_t{0});
-  return allocate_leaf<T, Space>(dims<1>{counts.back()}, lifetime::array);
-}
-
-/// Both are vectors with no stages. They go in parts as large as CUB takes.
-template <std::same_as<device> Space, class Mask, class Cells>
-auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
-  constexpr index_t most = index_t{1} << 30;
-  const index_t parts = ceil_div(mask.shape[0], most);
-  const auto part = [&](const auto& all, index_t k) {
-    return remap(all, range_map(all.shape, 0, k * most, lesser(most, all.shape[0] - k * most)));
-  };
-  std::vector<index_t> starts(parts + 1);
-  for (index_t k = 0; k < parts; ++k) {
-    const reduce_op<fold_reducer<add_fn, int>, 1> count{"count_nonzero", {}, {0}};
-    starts[k] = fetch<Space, false>(make_node<int>(count, dims<0>{}, converted<int>(part(mask, k))), {});
-  }
-  auto result = allocate_for<value_of<Cells>, Space>(starts);
-  const auto copy = [&](Space /*space*/) {
-    for (index_t k = 0; k < parts && starts[k] < starts.back(); ++k)
-      copy_flagged(part(mask, k), part(cells, k), result.data + starts[k]);
-  };
-  runner<Space>{}.queue(nullptr, copy, leaves_of(result), leaves_of(mask, cells));
+/// Both are vectors with no stages.
+template <gpu_space Space, class Mask, class Cells>
+leaf<value_of<Cells>, 1, Space> extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
+  constexpr index_t warp = tuning::warp_size;
+  const index_t warps = ceil_div(mask.shape[0], warp * warp);
+  if (warps == 0) return allocate_leaf<value_of<Cells>, Space>(dims<1>{}, lifetime::array);
+  runner<Space> executor;
+  const auto words = allocate_leaf<std::uint32_t, Space>(dims<1>{warps * warp}, lifetime::temporary);
+  const auto counts = allocate_leaf<index_t, Space>(dims<1>{warps}, lifetime::temporary);
+  executor.queue(
+      nullptr, [&](auto where) { mark_cells(where, mask, words, counts); }, leaves_of(words, counts),
+      leaves_of(mask));
+  schedule(executor, counts, make_node<index_t>(scan_op<add_fn>{"cumsum", {}, 0}, counts.shape, counts));
+  auto result = allocate_leaf<value_of<Cells>, Space>(dims<1>{fetch<Space, false>(counts, {warps - 1})},
+                                                      lifetime::array);
+  executor.queue(
+      nullptr, [&](auto where) { copy_marked(where, cells, words, counts, result.data); }, leaves_of(result),
+      leaves_of(cells, words, counts));
   return result;
 }
 
 /// On the host, a part is what a thread takes at a time.
-template <class Space, class Mask, class Cells>
-auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
+template <class Mask, class Cells>
+leaf<value_of<Cells>, 1, host> extract_cells(host /*space*/, const Mask& mask, const Cells& cells) {
   const index_t size = mask.shape[0];
   const index_t parts = ceil_div(size, tuning::host_chunk);
   const auto flags = make_reader<target<host>>(mask);
@@ -60,7 +52,8 @@ auto extract_cells(Space /*space*/, const Mask& mask, const Cells& cells) {
     for_cells_of(k, [&](bool is_picked, const dims<1>& /*at*/) { count += is_picked ? 1 : 0; });
     starts[k] = count;
   });
-  auto result = allocate_for<value_of<Cells>, Space>(starts);
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), index_t{0});
+  auto result = allocate_leaf<value_of<Cells>, host>(dims<1>{starts.back()}, lifetime::array);
   // A cell that is not picked is stored too, and then overwritten: a branch would often be mispredicted.
   parallel_for(parts, size, [&](index_t k) {
     index_t next = starts[k];

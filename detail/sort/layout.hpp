@@ -18,10 +18,11 @@ struct sort_layout {
   int lines_in_team;
   index_t pieces;
 
-  explicit sort_layout(index_t line_length)
+  explicit sort_layout(index_t line_length, bool lie_abreast = false)
       : length(static_cast<int>(lesser<index_t>(line_length, capacity))),
         team(ceil_div(length, items)),
-        teams(greater_of(tuning::sort_threads / team, 1)),
+        teams(greater_of(tuning::sort_threads / team,
+                         lie_abreast ? lesser(tuning::sort_most_threads / team, tuning::sort_abreast) : 1)),
         lines_in_team(greater_of(items / length, 1)),
         pieces(ceil_div<index_t>(line_length, capacity)) {}
 

@@ -1,4 +1,4 @@
-// Folding stretches of an array's first axis, whatever their lengths. Runs of 32 cells have a total, as do runs of 32
+// Folding stretches of an array's first axis, whatever their lengths. Runs of 16 cells have a total, as do runs of 16
 // totals, and so on. With runs of 4, a stretch takes these:
 //
 //     cells     . . x x | . . . . | . . . . | x x x .

@@ -45,13 +45,17 @@ class selection {
 
  public:
   struct shared_state {
-    alignas(packet_bytes) key keys[capacity];
     alignas(packet_bytes) int counts[bins];
     vec<key, 3> of_warps[threads / tuning::warp_size];
     candidate chosen[Ends::needs_positions ? tuning::select_most_wanted : 1];
     bracket narrowed;
     int chosen_count;
   };
+
+  /// The keys follow that.
+  static std::size_t bytes(index_t length) {
+    return sizeof(shared_state) + lesser<index_t>(length, capacity) * sizeof(key);
+  }
 
   __device__ __forceinline__ explicit selection(const select_args<Ends>& args)
       : args_(args),
@@ -72,6 +76,10 @@ class selection {
   }
 
  private:
+  [[nodiscard]] __device__ __forceinline__ key* kept_keys() const {
+    return reinterpret_cast<key*>(shared_memory() + sizeof(shared_state));
+  }
+
   template <int Width>
   [[nodiscard]] PLAIT_INLINE auto load(int cell) const {
     return args_.ends.template load<Width>(line_, piece_ * capacity + cell);
@@ -86,10 +94,11 @@ class selection {
     }
     PLAIT_UNROLL
     for (int k = 0; k < capacity / threads / width; ++k) {
+      if ((k * threads + thread_) * width >= kept_) break;
       packet<key, width> keys;
       PLAIT_UNROLL
       for (int lane = 0; lane < width; ++lane) keys[lane] = radix::of(loaded[k][lane]);
-      store_aligned(shared_.keys + (k * threads + thread_) * width, keys);
+      store_aligned(kept_keys() + (k * threads + thread_) * width, keys);
     }
   }
 
@@ -97,7 +106,7 @@ class selection {
   template <class Visit>
   __device__ __forceinline__ void for_own_cells(const Visit& visit) const {
     for (int cell = thread_ * width; cell < kept_; cell += threads * width) {
-      const packet<key, width> keys = load_aligned<width>(shared_.keys + cell);
+      const packet<key, width> keys = load_aligned<width>(kept_keys() + cell);
       PLAIT_UNROLL
       for (int lane = 0; lane < width; ++lane) visit(keys[lane], cell + lane);
     }
@@ -232,7 +241,7 @@ template <gpu_space Space, class Job>
 void run_selection(Space space, const Job& job, index_t pieces, const index_t* origins) {
   using ends = line_ends<Job, Space>;
   launch(space, select_kernel<ends>, job.lines() * pieces, tuning::select_threads,
-         sizeof(typename selection<ends>::shared_state), {ends(job), static_cast<unsigned>(pieces), origins});
+         selection<ends>::bytes(job.length()), {ends(job), static_cast<unsigned>(pieces), origins});
 }
 
 }  // namespace plait::detail

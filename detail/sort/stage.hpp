@@ -47,7 +47,7 @@ class sort_scheduler {
 
   template <class Job>
   void run(const Job& job) const {
-    const sort_layout<key> layout(job.length());
+    const sort_layout<key> layout(job.length(), true);
     if constexpr (gpu_space<space>) {
       // Few lines to a block would use little of each sector. Only top_k promises to do without a copy.
       if constexpr (!std::same_as<pick, pick_leading<>>) {

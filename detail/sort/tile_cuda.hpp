@@ -22,7 +22,7 @@ struct sort_args {
   divider<int> by_length;
   divider<int> by_results;
   unsigned neighbours;  // a bit for each cell of a thread whose next is of the same line
-  bool loads_abreast;   // neighbouring threads take neighbouring lines
+  bool loads_abreast;   // only if a tile has several lines, and so whole ones
   bool stores_abreast;
 };
 
@@ -55,13 +55,19 @@ class sorting_tile {
 
   __device__ __forceinline__ void run() const {
     const int results = args_.by_results.divisor;
-    const auto fills = [&](int cells, int width, bool is_abreast) {
-      return !is_abreast && cells % width == 0 && length_ % width == 0;
-    };
-    fills(args_.layout.length, Ends::load_width, args_.loads_abreast) ? load<Ends::load_width>() : load<1>();
+    const auto fills = [&](int cells, int width) { return cells % width == 0 && length_ % width == 0; };
+    if (args_.loads_abreast) {
+      load_abreast();
+    } else {
+      fills(args_.layout.length, Ends::load_width) ? load<Ends::load_width>() : load<1>();
+    }
     __syncthreads();
     sort();
-    fills(results, Ends::store_width, args_.stores_abreast) ? store<Ends::store_width>() : store<1>();
+    if (args_.stores_abreast) {
+      store_abreast();
+    } else {
+      fills(results, Ends::store_width) ? store<Ends::store_width>() : store<1>();
+    }
   }
 
  private:
@@ -83,13 +89,40 @@ class sorting_tile {
            (line - team * args_.layout.lines_in_team) * args_.layout.length;
   }
 
-  /// The cell of this number in the order of memory, in a full tile whose lines have `by_cells` cells.
-  [[nodiscard]] PLAIT_INLINE cell_index locate(int number, const divider<int>& by_cells,
-                                               bool is_abreast) const {
-    const divider<int>& inner = is_abreast ? args_.by_lines : by_cells;
-    const int outer = inner.quotient(number);
-    const int rest = number - outer * inner.divisor;
-    return is_abreast ? cell_index{rest, outer} : cell_index{outer, rest};
+  /// The cell of this number, in a full tile whose lines have `by_cells` cells.
+  [[nodiscard]] PLAIT_INLINE static cell_index locate(int number, const divider<int>& by_cells) {
+    const int line = by_cells.quotient(number);
+    return {line, number - line * by_cells.divisor};
+  }
+
+  /// Neighbouring threads take neighbouring lines. Calls `body(line, cell, step)` for each line of which this thread has
+  /// every `step`th cell, from `cell` on.
+  template <class Body>
+  __device__ __forceinline__ void for_lines_abreast(const Body& body) const {
+    const auto [cell, first] = locate(thread_, args_.by_lines);
+    const int step = greater_of(args_.by_lines.quotient(threads_), 1);
+    PLAIT_NO_UNROLL
+    for (int line = first; line < lines_ && cell < step; line += threads_) body(line, cell, step);
+  }
+
+  __device__ __forceinline__ void load_abreast() const {
+    constexpr int batch = tuning::sort_abreast_loads;
+    for_lines_abreast([&](int line, int first, int step) {
+      key* const own = keys() + first_slot(line);
+      PLAIT_NO_UNROLL
+      for (; first < length_; first += batch * step) {
+        vec<key, batch> loaded{};
+        PLAIT_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (first + k * step < length_)
+            loaded[k] = args_.ends.load(first_line_ + line, first + k * step)[0];
+        }
+        PLAIT_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (first + k * step < length_) own[first + k * step] = loaded[k];
+        }
+      }
+    });
   }
 
   template <int Width>
@@ -102,7 +135,7 @@ class sorting_tile {
       vec<int, batch> slot{};
       PLAIT_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const auto [line, cell] = locate(first + k * threads_ * Width, args_.by_length, args_.loads_abreast);
+        const auto [line, cell] = locate(first + k * threads_ * Width, args_.by_length);
         slot[k] = line < lines_ && cell < length_ ? first_slot(line) + cell : -1;
         if (slot[k] >= 0) loaded[k] = args_.ends.template load<Width>(first_line_ + line, first_cell_ + cell);
       }
@@ -201,24 +234,34 @@ class sorting_tile {
   }
 
   template <int Width>
+  __device__ __forceinline__ void store_at(int line, int cell) const {
+    const int first = first_slot(line);
+    const auto value_at = [&](index_t j) { return keys()[first + static_cast<int>(j)]; };
+    const auto position_at = [&](index_t j) {
+      return first_cell_ + (origins()[first + static_cast<int>(j)] - first);
+    };
+    packet<decltype(args_.ends.pick(0, value_at, position_at)), Width> picked;
+    PLAIT_UNROLL
+    for (int lane = 0; lane < Width; ++lane)
+      picked[lane] = args_.ends.pick(cell + lane, value_at, position_at);
+    args_.ends.store(first_line_ + line, first_cell_ + cell, picked);
+  }
+
+  template <int Width>
   __device__ __forceinline__ void store() const {
-    const int results = lesser(args_.by_results.divisor, length_);
     PLAIT_NO_UNROLL
-    for (int number = thread_ * Width; number < args_.layout.lines() * args_.by_results.divisor;
+    for (int number = thread_ * Width; number < lines_ * args_.by_results.divisor;
          number += threads_ * Width) {
-      const cell_index at = locate(number, args_.by_results, args_.stores_abreast);
-      if (at.line >= lines_ || at.cell >= results) continue;
-      const int first = first_slot(at.line);
-      const auto value_at = [&](index_t j) { return keys()[first + static_cast<int>(j)]; };
-      const auto position_at = [&](index_t j) {
-        return first_cell_ + (origins()[first + static_cast<int>(j)] - first);
-      };
-      packet<decltype(args_.ends.pick(0, value_at, position_at)), Width> picked;
-      PLAIT_UNROLL
-      for (int lane = 0; lane < Width; ++lane)
-        picked[lane] = args_.ends.pick(at.cell + lane, value_at, position_at);
-      args_.ends.store(first_line_ + at.line, first_cell_ + at.cell, picked);
+      const auto [line, cell] = locate(number, args_.by_results);
+      if (cell < length_) store_at<Width>(line, cell);
     }
+  }
+
+  __device__ __forceinline__ void store_abreast() const {
+    for_lines_abreast([&](int line, int cell, int step) {
+      PLAIT_NO_UNROLL
+      for (; cell < args_.by_results.divisor; cell += step) store_at<1>(line, cell);
+    });
   }
 
   const sort_args<Ends>& args_;
@@ -240,7 +283,8 @@ __global__ void __launch_bounds__(tuning::sort_most_threads, tuning::sort_reside
 template <gpu_space Space, class Job>
 void run_sort(Space space, const Job& job) {
   using ends = line_ends<Job, Space>;
-  const sort_layout<typename Job::key> layout(job.length());
+  const sort_layout<typename Job::key> layout(job.length(),
+                                              lies_abreast(job.input) || lies_abreast(job.destination));
   unsigned neighbours = 0;
   for (int k = 0; k < layout.items; ++k) neighbours |= (k + 1) % layout.length != 0 ? 1U << k : 0;
   const bool has_several = layout.lines() > 1;

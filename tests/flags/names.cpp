@@ -82,6 +82,15 @@ TEST_CASE("a program's own function is preferred to a new one of plait's") {
   CHECK(unique(cells.data(), cells.data() + 3) - cells.data() == 2);
 }
 
+TEST_CASE("sorting and selection are found when both namespaces are open") {
+  using namespace plait;  // NOLINT(google-build-using-namespace)
+  const reals x{1};
+  static_assert(expression<decltype(sort(x, descending))>);
+  CHECK(are_expressions(argsort(x), top_k(x, 1), quantile(x, 0.5), searchsorted(x, x), isin(x, x),
+                        histogram(x, x), repeat(x, 2, 0), tile(x, {2}), diff(x), sign(x), logaddexp(x, x),
+                        nansum(x)));
+}
+
 TEST_CASE("every other name that std or cuda::std has too means plait's") {
   const numbers z{{3, 4}};
   const reals x{1};

@@ -44,6 +44,16 @@ TEST_CASE("differential: put and add_at along any axis, with indices that repeat
   run_trials<float, 1>(171, [](auto& t) { check_updates(t, t.rng.between(0, 4000)); });
 }
 
+TEST_CASE("many wide rows are added at indices" * doctest::skip(!is_device)) {
+  dice rng(175);
+  for (const int rows : {1500, 4000}) {
+    scattered<float, 2> out(rng, index{rows, 701}), values(rng, index{2000, 701});
+    scattered<int, 1> indices(rng, rng.values({2000}, -rows, rows + 9));
+    add_at(out.view(), indices.view(), values.view());
+    CHECK(out.now() == naive_update(out.data, indices.data, values.data, 0, true));
+  }
+}
+
 TEST_CASE("indices may have any rank, and values broadcast") {
   vector<int> v{0, 0, 0};
   add_at(v, vector<int>{0, 2, 0, -1}, vector<int>{1, 2, 3, 4});
@@ -81,7 +91,7 @@ TEST_CASE("real sums at indices have the same bits in every run") {
 
 TEST_CASE("bins count what falls in them, however many they are") {
   dice rng(172);
-  for (const int bins : {1, 256, 20'000}) {
+  for (const int bins : {1, 256, 20'000, 70'000}) {
     scattered<int, 1> a(rng, rng.values({is_emulated ? 9001 : 200'001}, -2, bins + 1));
     dense counts{{bins}, std::vector(bins, 0.0)}, sums = counts;
     for (const double cell : a.data.values) {

@@ -59,10 +59,10 @@ TEST_CASE("differential: sorts, leading cells and quantiles along any axis") {
 
 TEST_CASE("lines of every kind of length are sorted stably, also in place") {
   dice rng(161);
-  std::vector<index> shapes{{2, 8704}, {2, 8705}, {1, 26'200}, {1, 140'000}};
+  std::vector<index> shapes{{2, 8704}, {2, 8705}, {1, 26'200}, {1, 263'000}};
   for (const std::int64_t length : {1, 2, 3, 8, 9, 17, 18, 32, 35, 300, 2200})
     shapes.push_back({5000 / length, length});
-  if (is_device) shapes.insert(shapes.end(), {{3, 600'001}, {2, 2'100'000}});
+  if (is_device) shapes.insert(shapes.end(), {{3, 600'001}, {2, 4'200'000}});
   for (const index& shape : shapes) {
     CAPTURE(shape[1]);
     const dense cells = hard_values(rng, shape, true);
@@ -78,6 +78,17 @@ TEST_CASE("lines of every kind of length are sorted stably, also in place") {
     CHECK(values_of(argsort(a.view(), -1, plait::descending)) == ordered(cells, 1, true, shape[1]));
     a.view() = sort(a.view());
     CHECK(a.now() == expected);
+  }
+}
+
+TEST_CASE("columns of every kind of length are sorted") {
+  dice rng(164);
+  for (const index& shape :
+       std::vector<index>{{3, 700}, {32, 70}, {100, 23}, {500, 17}, {1088, 9}, {1089, 3}}) {
+    CAPTURE(shape[0]);
+    scattered<float, 2> a(hard_values(rng, shape, true), layout{{shape[1], 1}, 0, size_of(shape)});
+    CHECK(values_of(sort(a.view(), 0)) == sorted(a.data, 0, false, shape[0]));
+    check_top(a.view(), a.data, 3, 0);
   }
 }
 

@@ -119,6 +119,10 @@ T scan_warp(T value, Op op) {
   return value;
 }
 
+inline std::uint32_t lanes_where(bool holds) {
+  return from_lane(scan_warp(holds ? 1U << threadIdx.x % 32 : 0, std::bit_or{}), 31);
+}
+
 template <class T>
 T add_atomically(T* total, T value) {
   return std::exchange(*total, add_fn{}(*total, value));

@@ -8,6 +8,7 @@
 #ifdef PLAIT_TEST_EMULATED
 
 #include <plait/detail/backend/items_cuda.hpp>
+#include <plait/detail/sort/extract_cuda.hpp>
 #include <plait/detail/sort/nan_cuda.hpp>
 #include <plait/detail/sort/scatter/cuda.hpp>
 #include <plait/detail/sort/select_cuda.hpp>

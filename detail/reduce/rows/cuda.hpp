@@ -118,7 +118,9 @@ void run_rows(Space space, const row_program<Destination, Source>& program) {
   // A row with many operands takes more threads, so that a block of several rows still fits.
   const index_t thread_bytes = cluster > 1 ? tuning::row_part_thread_bytes : tuning::row_thread_bytes;
   const index_t each = greater_of<index_t>(thread_bytes / (cell_bytes * width), 1);
-  const int wanted = team_for(packets / cluster, each, tuning::row_most_threads);
+  // A thread that is alone with a row of several sectors would store half a sector at a time.
+  const int wanted = greater_of(team_for(packets / cluster, each, tuning::row_most_threads),
+                                width > 4 && packets >= 4 ? 2 : 1);
   const int threads = greater_of(wanted, tuning::row_least_threads);
   const int team = cluster > 1 ? cluster * threads : wanted;
 

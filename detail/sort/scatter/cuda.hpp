@@ -16,23 +16,22 @@
 
 namespace plait::detail {
 
-template <class Stream, class Visit>
+template <int Batch, class Stream, class Visit>
 __device__ __forceinline__ void visit_own_updates(const Stream& updates, int block_threads,
                                                   const Visit& visit) {
   constexpr int width = Stream::width;
-  constexpr int batch = tuning::sort_loads;
   const index_t thread = index_t{blockIdx.x} * block_threads + threadIdx.x;
   const index_t step = index_t{gridDim.x} * block_threads * width;
   const index_t whole = updates.count / width * width;
   PLAIT_NO_UNROLL
-  for (index_t first = thread * width; first < whole; first += batch * step) {
-    vec<decltype(updates.template start<width>(0)), batch> loaded{};
+  for (index_t first = thread * width; first < whole; first += Batch * step) {
+    vec<decltype(updates.template start<width>(0)), Batch> loaded{};
     PLAIT_UNROLL
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < Batch; ++k) {
       if (k == 0 || first + k * step < whole) loaded[k] = updates.template start<width>(first + k * step);
     }
     PLAIT_UNROLL
-    for (int k = 0; k < batch; ++k) {
+    for (int k = 0; k < Batch; ++k) {
       if (k == 0 || first + k * step < whole) updates.template finish<width>(loaded[k], visit);
     }
   }
@@ -55,32 +54,37 @@ template <update_kind Update, bool InShared, class Args>
 __global__ void __launch_bounds__(tuning::tally_threads) atomic_kernel(const __grid_constant__ Args args) {
   using T = typename decltype(args.updates)::value_type;
   const auto add_to_destination = [&](index_t position, const T& value) {
-    add_atomically(args.destination.address(args.unravel(position)), value);
+    if (position < args.updates.cells)
+      add_atomically(args.destination.address(args.unravel(position)), value);
   };
   if constexpr (InShared) {
     using sum = block_sum<Update, T>;
     auto* const sums = reinterpret_cast<sum*>(shared_memory());
     const auto cells = static_cast<unsigned>(args.updates.cells);
-    for (unsigned cell = threadIdx.x; cell < cells; cell += tuning::tally_threads) sums[cell] = 0;
+    for (unsigned cell = threadIdx.x; cell <= cells; cell += tuning::tally_threads) sums[cell] = 0;
     __syncthreads();
-    visit_own_updates(args.updates, tuning::tally_threads, [&](index_t position, const T& value) {
-      add_atomically(sums + static_cast<int>(position),
-                     Update == update_kind::count ? sum{1} : static_cast<sum>(value));
-    });
+    visit_own_updates<tuning::tally_loads>(
+        args.updates, tuning::tally_threads, [&](index_t position, const T& value) {
+          // Integers that are skipped go to a spare sum, which costs less than a branch.
+          if (std::floating_point<T> && position == args.updates.cells) return;
+          add_atomically(sums + static_cast<int>(position),
+                         Update == update_kind::count ? sum{1} : static_cast<sum>(value));
+        });
     __syncthreads();
     for (unsigned cell = threadIdx.x; cell < cells; cell += tuning::tally_threads) {
       if (sums[cell] != 0) add_to_destination(cell, static_cast<T>(sums[cell]));
     }
   } else {
     // Atomics on one address take turns, so a thread first adds up each run of updates that go to one cell.
-    index_t held = -1;
+    index_t held = args.updates.cells;
     T total{};
-    visit_own_updates(args.updates, tuning::tally_threads, [&](index_t position, const T& value) {
-      if (position != held && held >= 0) add_to_destination(held, total);
-      total = position == held ? add_fn{}(total, value) : value;
-      held = position;
-    });
-    if (held >= 0) add_to_destination(held, total);
+    visit_own_updates<tuning::tally_loads>(args.updates, tuning::tally_threads,
+                                           [&](index_t position, const T& value) {
+                                             if (position != held) add_to_destination(held, total);
+                                             total = position == held ? add_fn{}(total, value) : value;
+                                             held = position;
+                                           });
+    add_to_destination(held, total);
   }
 }
 
@@ -89,10 +93,10 @@ void add_by_atomics(Space space, const Destination& destination, const Stream& u
   using args_type = atomic_args<Stream, reader_of<Destination, Space>, Destination::rank>;
   constexpr int threads = tuning::tally_threads;
   constexpr index_t sum_bytes = sizeof(block_sum<Update, value_of<Destination>>);
-  const bool in_shared = updates.cells <= lesser(tuning::tally_bytes / sum_bytes, updates.count / 2);
+  const bool in_shared = updates.cells < lesser(shared_capacity(space) / sum_bytes, updates.count / 2);
   const auto kernel =
       in_shared ? atomic_kernel<Update, true, args_type> : atomic_kernel<Update, false, args_type>;
-  const auto bytes = static_cast<std::size_t>(in_shared ? updates.cells * sum_bytes : 0);
+  const auto bytes = static_cast<std::size_t>(in_shared ? (updates.cells + 1) * sum_bytes : 0);
 
   index_t blocks = ceil_div<index_t>(updates.count, index_t{threads} * tuning::tally_least_updates);
   if (in_shared)
@@ -117,11 +121,12 @@ __global__ void __launch_bounds__(tuning::private_threads)
   const int thread = static_cast<int>(threadIdx.x);
   const int cells = static_cast<int>(args.updates.cells);
   for (int cell = 0; cell < cells; ++cell) sums[cell * args.threads + thread] = Sum{};
-  visit_own_updates(args.updates, args.threads,
-                    [&](index_t position, const typename Stream::value_type& value) {
-                      Sum& own = sums[static_cast<int>(position) * args.threads + thread];
-                      own = add_fn{}(own, convert<Sum>(value));
-                    });
+  visit_own_updates<tuning::private_loads>(
+      args.updates, args.threads, [&](index_t position, const typename Stream::value_type& value) {
+        if (position == cells) return;
+        Sum& own = sums[static_cast<int>(position) * args.threads + thread];
+        own = add_fn{}(own, convert<Sum>(value));
+      });
   __syncthreads();
 
   // Each thread starts at its own column, and so in its own bank.

@@ -15,6 +15,7 @@ void update_in_order(const Destination& destination, const Stream& updates) {
   const auto cells = make_reader<target<host>>(destination);
   const unraveller<index_t, Destination::rank> unravel(destination.shape);
   const auto apply = [&](index_t position, T value) {
+    if (position == updates.cells) return;
     if constexpr (Update != update_kind::replace)
       value = promoted_fn<T, plus_fn>{}(read_one(cells, unravel(position)), value);
     write(cells, unravel(position), splat<1>(value));
@@ -30,7 +31,7 @@ void update_in_order(const Destination& destination, const Stream& updates) {
       const index_t share = ceil_div(updates.count, threads);
       std::vector<std::vector<T>> counts(threads);
       parallel_for(threads, updates.count, [&](index_t thread) {
-        std::vector<T> own(updates.cells);
+        std::vector<T> own(updates.cells + 1);
         visit_all(thread * share, lesser((thread + 1) * share, updates.count),
                   [&](index_t bin, const T& /*one*/) { ++own[bin]; });
         counts[thread] = std::move(own);

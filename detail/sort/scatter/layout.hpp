@@ -12,7 +12,7 @@ struct private_layout {
   index_t blocks = 0;
 
   private_layout(index_t updates, index_t cells, int sum_bytes) {
-    const index_t fitting = tuning::tally_bytes / sum_bytes / cells / tuning::warp_size * tuning::warp_size;
+    const index_t fitting = tuning::private_bytes / sum_bytes / cells / tuning::warp_size * tuning::warp_size;
     threads = static_cast<int>(lesser<index_t>(fitting, tuning::private_threads));
     if (threads == 0) return;
     blocks = lesser(ceil_div(updates, threads * greater_of<index_t>(tuning::tally_least_updates, cells)),

@@ -77,16 +77,14 @@ struct update_stream {
   index_t count;
   index_t cells;  // of the destination
 
-  /// Calls `visit(position, value)` for those of `Width` updates that are not skipped.
+  /// Calls `visit(position, value)` for `Width` updates. One that is to be skipped has the position `cells`.
   template <int Width, class Loaded, class Visit>
   PLAIT_INLINE void finish(const Loaded& loaded, const Visit& visit) const {
     const auto where = finish_read<Width>(positions, nth<0>(loaded));
     const auto what = finish_read<Width>(values, nth<1>(loaded));
     PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane) {
-      if (where[lane] < static_cast<std::uint64_t>(cells))
-        visit(static_cast<index_t>(where[lane]), what[lane]);
-    }
+    for (int lane = 0; lane < Width; ++lane)
+      visit(static_cast<index_t>(lesser<std::uint64_t>(where[lane], cells)), what[lane]);
   }
 
   template <int Width>

@@ -45,7 +45,8 @@ struct sum_of_run {
   }
 };
 
-/// An item is a cell of the destination, or of the updates if those are fewer. Of a run of them, the first does the work.
+/// An item is a part of a row of the destination, or of the updates if those are fewer. Of a run of them, the first does the
+/// work. The parts of a row take its cells in turn.
 template <class Fold, class Destination, int Rank>
 struct apply_run {
   Fold fold;
@@ -53,23 +54,30 @@ struct apply_run {
   const std::uint32_t* targets;
   index_t count;
   index_t extent;
-  unraveller<index_t, Rank> unravel;
+  index_t row_cells;
+  divider<index_t> parts;
+  unraveller<index_t, Rank - 1> unravel;
 
   PLAIT_INLINE void operator()(index_t number) const {
-    dims<Rank> at = unravel(number);
-    index_t first = at[0];
+    const index_t item = Rank == 1 ? number : parts.quotient(number);
+    const index_t row = extent <= count ? item : targets[item];
+    index_t first = item;
     if (extent <= count) {
-      first = first_failing(index_t{0}, count, [&](index_t k) { return targets[k] < at[0]; });
-      if (first == count || targets[first] != at[0]) return;
-    } else {
-      at[0] = targets[first];
-      if (at[0] == extent || (first > 0 && targets[first - 1] == at[0])) return;
+      first = first_failing(index_t{0}, count, [&](index_t k) { return targets[k] < row; });
+      if (first == count || targets[first] != row) return;
+    } else if (row == extent || (first > 0 && targets[first - 1] == row)) {
+      return;
     }
-    const auto is_in_run = [&](index_t k) { return targets[k] == at[0]; };
+    const auto is_in_run = [&](index_t k) { return targets[k] == row; };
     index_t leap = 1;
     while (first + leap < count && is_in_run(first + leap)) leap *= 2;
     const index_t last = first_failing(first + leap / 2 + 1, lesser(first + leap, count), is_in_run);
-    write(destination, at, splat<1>(fold(read_one(destination, at), first, last, part_of<1, Rank - 1>(at))));
+    PLAIT_NO_UNROLL
+    for (index_t cell = number - item * parts.divisor; cell < row_cells; cell += parts.divisor) {
+      const dims<Rank - 1> rest = unravel(cell);
+      const dims<Rank> at = concatenated(dims<1>{row}, rest);
+      write(destination, at, splat<1>(fold(read_one(destination, at), first, last, rest)));
+    }
   }
 };
 
@@ -79,19 +87,27 @@ void apply_runs(Executor& executor, const char* name, const Destination& destina
                 const Values& values) {
   using space = typename Executor::space;
   constexpr int rank = Destination::rank;
-  const auto items = with_extent(destination.shape, 0, lesser(destination.shape[0], targets.shape[0]));
+  const index_t rows = lesser(destination.shape[0], targets.shape[0]);
+  const auto rest = part_of<1, rank - 1>(destination.shape);
+  const index_t row_cells = product(rest);
+  const index_t shared_parts =
+      round_up<index_t>(ceil_div<index_t>(row_cells, tuning::run_cells), tuning::warp_size);
+  const index_t parts =
+      rows * row_cells < tuning::run_sharing_cells ? row_cells : lesser(shared_parts, row_cells);
   const auto queue = [&]<class Fold>(const Fold& fold) {
     const apply_run<Fold, reader_of<Destination, space>, rank> body{fold,
                                                                     make_reader<target<space>>(destination),
                                                                     targets.data,
                                                                     targets.shape[0],
                                                                     destination.shape[0],
-                                                                    unraveller<index_t, rank>(items)};
+                                                                    row_cells,
+                                                                    divider<index_t>(parts),
+                                                                    unraveller<index_t, rank - 1>(rest)};
     const auto stage = make_node<value_of<Destination>>(scatter_op<Update, true>{name}, destination.shape,
                                                         destination, targets, values);
     executor.step(
-        "by runs of equal indices", [&](auto where) { run_items(where, product(items), 1, body); },
-        destination, placeholder_for(stage), stage);
+        "by runs of equal indices", [&](auto where) { run_items(where, rows * parts, 1, body); }, destination,
+        placeholder_for(stage), stage);
   };
   if constexpr (Update == update_kind::replace) {
     queue(last_of_run<reader_of<Values, space>>{make_reader<target<space>>(values)});
