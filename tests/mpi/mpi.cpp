@@ -78,7 +78,7 @@ TEST_CASE("elementwise expressions and whole reductions are those of the whole a
 }
 
 /// Its value depends on where and when it is, and on neighbours that differ on each side.
-struct drift {
+struct advected {
   PLAIT_FN float operator()(plait::window<float, 2, 1> u) const {
     return 0.5F * u(-2, 0) + 0.25F * u(1, 1) + 0.125F * u(2, -1) +
            static_cast<float>(u.index(0) % 5 + u.step() % 3);
@@ -99,16 +99,16 @@ TEST_CASE(
     check_rows(spread<float, 2>(correlate(a, weights, b)), matrix<float>(correlate(whole, weights, b)));
     // A GPU groups a box's terms by their place in its tile, so there it gets terms whose sums are exact.
     const auto twice = [&](const auto& e) {
-      return box_sum(plait::stencil<2, 1>(where(is_device, floor(e), e), drift{}, b), {taps[0], taps[1] - 1},
-                     b);
+      return box_sum(plait::stencil<2, 1>(where(is_device, floor(e), e), advected{}, b),
+                     {taps[0], taps[1] - 1}, b);
     };
     check_rows(spread<float, 2>(twice(a)), matrix<float>(twice(whole)));
-    a += plait::stencil<2, 1>(a, drift{}, b);
-    whole += plait::stencil<2, 1>(whole, drift{}, b);
+    a += plait::stencil<2, 1>(a, advected{}, b);
+    whole += plait::stencil<2, 1>(whole, advected{}, b);
     check_rows(a, whole);
     const std::int64_t steps = rng.between(0, 14);
-    a = plait::iterate<2, 1>(a, drift{}, steps, b);
-    whole = plait::iterate<2, 1>(whole, drift{}, steps, b);
+    a = plait::iterate<2, 1>(a, advected{}, steps, b);
+    whole = plait::iterate<2, 1>(whole, advected{}, steps, b);
     check_rows(a, whole);
   }
 }
@@ -140,7 +140,7 @@ TEST_CASE("a tree of stencils is right in place or into a reduction") {
     const matrix<float> ordinary = whole + 1;
     spread<float, 2> a(random_split(rng, shape[0]), whole);
     const auto tree = [&](const auto& e) {
-      const auto first = plait::stencil<2, 1>(e, drift{}, inner);
+      const auto first = plait::stencil<2, 1>(e, advected{}, inner);
       return box_sum(first + ordinary, 1, outer) - first;
     };
     const matrix<float> expected = tree(whole);
