@@ -43,11 +43,9 @@ struct reduce_layout {
 /// What a layout may go by, beside the shapes.
 struct reduce_traits {
   std::size_t state_bytes = 0;
-  int wave_blocks = 0;  // that a multiprocessor holds, if they are slow to end
-  bool is_shared =
-      false;  // its cells come from operands that many outputs share, as distances between pairs do
-  bool is_narrow =
-      false;  // it adds narrow integers along rows, which costs little beside starting and ending a thread
+  int wave_blocks = 0;     // that a multiprocessor holds, if they are slow to end
+  bool is_shared = false;  // its cells come from operands that many outputs share, as for distances
+  bool is_narrow = false;  // it adds narrow integers along rows, which costs less than starting a thread
 };
 
 /// A reduction with its axes in order: (reduced..., kept...) down columns, and otherwise (kept..., reduced...).

@@ -34,9 +34,8 @@ inline constexpr index_t radix_lone_line = index_t{1} << 18;
 inline constexpr int idle_blocks = 512;
 
 /// Selection: its block, the bits of a digit, a thread's loads in flight, and the most shared memory for a line's keys.
-/// Shorter lines than the least are
-/// sorted. So are lines too long for one block, unless there are enough to fill the GPU, and those of which more cells are
-/// wanted than a block can put in order by comparing all pairs.
+/// Shorter lines than the least are sorted. So are lines too long for one block, unless there are enough to fill the GPU, and
+/// those of which more cells are wanted than a block can put in order by comparing all pairs.
 inline constexpr int select_threads = 256;
 inline constexpr int select_digit_bits = 10;
 inline constexpr int select_loads = 8;
