@@ -47,7 +47,8 @@ target_compile_definitions(test_options INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSE
 plait_add_precompiled(tests_precompiled test_options <plait/plait.hpp> support/reference.hpp)
 
 add_library(test_support STATIC support/accuracy.cpp support/main.cpp support/oracle.cpp support/reference.cpp)
-set_source_files_properties(support/reference.cpp support/fibers.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# The tests spend much of their time in these two, which have none of plait's code.
+set_source_files_properties(support/reference.cpp support/fibers.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 target_link_libraries(test_support PUBLIC test_options)
 
 # Stands in for a test that this machine cannot build or run. Further arguments are the packages that it lacks.

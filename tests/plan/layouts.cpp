@@ -89,8 +89,11 @@ struct corners {
   }
 
   static dense expected(const dense& input, const axis_rules& rules) {
-    const index one(rules.size(), 1), minus_one(rules.size(), -1);
-    return naive_stencil(input, one, one, rules,
+    const index radius(rules.size(), 1);
+    cell_offset one, minus_one;
+    one.fill(1);
+    minus_one.fill(-1);
+    return naive_stencil(input, radius, radius, rules,
                          [&](const neighbours& u, const index& /*at*/) { return u(minus_one) + 2 * u(one); });
   }
 };

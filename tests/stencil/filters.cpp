@@ -12,10 +12,9 @@ namespace boundary = plait::boundary;
 dense naive_rank(const dense& input, const index& radius, const axis_rules& rules, double rank) {
   index widths;
   for (const std::int64_t r : radius) widths.push_back(2 * r + 1);
-  std::vector<index> offsets;
-  for_each_index(widths, [&](index tap) {
-    std::ranges::transform(tap, radius, tap.begin(), std::minus{});
-    offsets.push_back(tap);
+  std::vector<cell_offset> offsets;
+  for_each_index(widths, [&](const index& tap) {
+    std::ranges::transform(tap, radius, offsets.emplace_back().begin(), std::minus{});
   });
   return naive_stencil(input, radius, radius, rules, [&](const neighbours& u, const index& /*at*/) {
     std::vector<double> cells;

@@ -94,8 +94,8 @@ dense naive_stencil(const dense& input, const index& before, const index& after,
   }
   index cell(rank);
   index source(rank);
-  const neighbours around = [&](const index& offset) {
-    for (std::size_t k = 0; k < rank; ++k) source[k] = cell[k] + offset[k];
+  const neighbours around = [&](const cell_offset& offset) {
+    for (std::size_t k = 0; k < rank; ++k) source[k] = cell[k] + offset.at(k);
     return padded(input, rules, source, rank);
   };
   return tabulate(shape, [&](const index& at) {
@@ -117,10 +117,9 @@ dense naive_correlate(const dense& input, const dense& weights, const axis_rules
     before.push_back(extent / 2);
     after.push_back((extent - 1) / 2);
   }
-  std::vector<index> offsets;
-  for_each_index(weights.shape, [&](index tap) {
-    std::ranges::transform(tap, before, tap.begin(), std::minus{});
-    offsets.push_back(tap);
+  std::vector<cell_offset> offsets;
+  for_each_index(weights.shape, [&](const index& tap) {
+    std::ranges::transform(tap, before, offsets.emplace_back().begin(), std::minus{});
   });
   return naive_stencil(input, before, after, rules, [&](const neighbours& u, const index& /*cell*/) {
     double total = 0;

@@ -2,6 +2,7 @@
 // The data are small whole numbers, so every type gives exactly these values.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <ostream>
@@ -40,8 +41,9 @@ struct axis_rule {
 };
 using axis_rules = std::vector<axis_rule>;
 
-/// The value at an offset from the current cell.
-using neighbours = std::function<double(const index&)>;
+/// The value at an offset from the current cell. That is no `index`, whose allocation would take most of a test's time.
+using cell_offset = std::array<std::int64_t, 8>;
+using neighbours = std::function<double(const cell_offset&)>;
 
 /// `value(neighbours, cell)` at each cell, for windows that reach `before` and `after` it.
 dense naive_stencil(const dense& input, const index& before, const index& after, const axis_rules& rules,
