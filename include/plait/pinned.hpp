@@ -35,8 +35,8 @@ void queue_transfer(const leaf<T, Rank, To>& to, const leaf<T, Rank, From>& from
 
 }  // namespace detail
 
-/// A host array in page-locked memory, whose elements hold anything. It stays there while its shape does. In a program
-/// whose `Space` is the host, it is an ordinary array.
+/// A host array in page-locked memory, whose elements hold anything. It stays there until it is resized, or another
+/// array is moved into it. In a program whose `Space` is the host, it is an ordinary array.
 template <detail::element T, detail::memory_space Space = default_space, class... Extents>
   requires detail::extent_list<Extents...>
 auto pinned(const Extents&... extents) {

@@ -56,7 +56,7 @@ TEST_CASE("an array is passed where a view is wanted") {
 
 TEST_CASE("copies that are not waited for go to and from pinned memory") {
   auto there = plait::pinned<int, space>(2, 2), back = plait::pinned<int, space>({2, 2});
-  there = plait::matrix<int, plait::host>{{1, 2}, {3, 4}};
+  plait::copy(plait::matrix<int, plait::host>{{1, 2}, {3, 4}}, there);
   auto m = matrix<float>::uninitialized(2, 2);
   copy_async(there, transpose(m));
   copy_async(cast<int>(m) * 10, back);
