@@ -14,6 +14,7 @@ foreach(line IN LISTS cases)
   plait_add_sources(${name} ${plait_language} cases.cpp)
   target_link_libraries(${name} PRIVATE test_options plait::mpi)
   plait_use_precompiled(${name} ${plait_language} tests_precompiled)
+  set_target_properties(${name} PROPERTIES COMPILE_WARNING_AS_ERROR OFF) # nvcc may warn before the message
   target_compile_definitions(${name} PRIVATE CASE=${number})
   set(search "grep -m1 'error[ :]' | tee /dev/stderr | grep -qF \"plait: $3\"")
   if(words STREQUAL use.slice)
