@@ -17,6 +17,8 @@
 
 namespace plait::detail {
 
+static_assert(tuning::warp_size % tuning::extract_loads == 0, "a warp's rows are whole batches");
+
 template <class Reader>
 struct extract_args {
   Reader input;

@@ -29,6 +29,7 @@ class selection {
   static constexpr int capacity = select_capacity<key>;
   static constexpr int bins = 1 << tuning::select_digit_bits;
   static constexpr int own_bins = bins / threads;
+  static_assert(tuning::select_most_wanted <= threads, "a thread stores one of the leading cells");
 
   /// The wanted cells are those with keys below `low`, and `wanted` of the `found` whose keys lie in [low, low + span].
   struct bracket {

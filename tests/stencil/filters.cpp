@@ -12,10 +12,7 @@ namespace boundary = plait::boundary;
 dense naive_rank(const dense& input, const index& radius, const axis_rules& rules, double rank) {
   index widths;
   for (const std::int64_t r : radius) widths.push_back(2 * r + 1);
-  std::vector<cell_offset> offsets;
-  for_each_index(widths, [&](const index& tap) {
-    std::ranges::transform(tap, radius, offsets.emplace_back().begin(), std::minus{});
-  });
+  const std::vector<cell_offset> offsets = window_offsets(widths, radius);
   return naive_stencil(input, radius, radius, rules, [&](const neighbours& u, const index& /*at*/) {
     std::vector<double> cells;
     std::ranges::transform(offsets, std::back_inserter(cells), std::cref(u));

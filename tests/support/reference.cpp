@@ -85,6 +85,14 @@ dense tabulate(const index& shape, const std::function<double(const index&)>& va
   return result;
 }
 
+std::vector<cell_offset> window_offsets(const index& widths, const index& before) {
+  std::vector<cell_offset> offsets;
+  for_each_index(widths, [&](const index& tap) {
+    std::ranges::transform(tap, before, offsets.emplace_back().begin(), std::minus{});
+  });
+  return offsets;
+}
+
 dense naive_stencil(const dense& input, const index& before, const index& after, const axis_rules& rules,
                     const std::function<double(const neighbours&, const index&)>& value) {
   const std::size_t rank = input.shape.size();
@@ -117,10 +125,7 @@ dense naive_correlate(const dense& input, const dense& weights, const axis_rules
     before.push_back(extent / 2);
     after.push_back((extent - 1) / 2);
   }
-  std::vector<cell_offset> offsets;
-  for_each_index(weights.shape, [&](const index& tap) {
-    std::ranges::transform(tap, before, offsets.emplace_back().begin(), std::minus{});
-  });
+  const std::vector<cell_offset> offsets = window_offsets(weights.shape, before);
   return naive_stencil(input, before, after, rules, [&](const neighbours& u, const index& /*cell*/) {
     double total = 0;
     for (std::size_t k = 0; k < offsets.size(); ++k) total += weights.values[k] * u(offsets[k]);

@@ -45,6 +45,9 @@ using axis_rules = std::vector<axis_rule>;
 using cell_offset = std::array<std::int64_t, 8>;
 using neighbours = std::function<double(const cell_offset&)>;
 
+/// The cells of a window that reaches `before` its centre, in row-major order.
+std::vector<cell_offset> window_offsets(const index& widths, const index& before);
+
 /// `value(neighbours, cell)` at each cell, for windows that reach `before` and `after` it.
 dense naive_stencil(const dense& input, const index& before, const index& after, const axis_rules& rules,
                     const std::function<double(const neighbours&, const index&)>& value);
