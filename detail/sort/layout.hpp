@@ -16,6 +16,7 @@ struct sort_layout {
   int team;
   int teams;
   int lines_in_team;
+  int spare_slots;  // of a team
   index_t pieces;
 
   explicit sort_layout(index_t line_length, bool lie_abreast = false)
@@ -24,6 +25,7 @@ struct sort_layout {
         teams(greater_of(tuning::sort_threads / team,
                          lie_abreast ? lesser(tuning::sort_most_threads / team, tuning::sort_abreast) : 1)),
         lines_in_team(greater_of(items / length, 1)),
+        spare_slots(team * items - lines_in_team * length),
         pieces(ceil_div<index_t>(line_length, capacity)) {}
 
   [[nodiscard]] PLAIT_INLINE int lines() const { return teams * lines_in_team; }

@@ -137,6 +137,13 @@ bool lies_abreast([[maybe_unused]] const Tree& tree) {
   }
 }
 
+/// Whether each line of such trees begins where the one before ends, so that a packet may run on into it.
+template <class Tree, class... Others>
+bool lies_end_to_end(const Tree& tree, const Others&... others) {
+  const auto merged = merge_in_order(tree.shape, axes_in_order<Tree::rank>(), tree, others...);
+  return tree.shape.back() > 1 && merged.shape.back() == product(tree.shape);
+}
+
 /// Its readers, which find a cell by the number of its line.
 template <class Job, class Space>
 struct line_ends {

@@ -13,6 +13,14 @@
 
 namespace plait::detail {
 
+/// How a tile's cells move between device memory and shared memory.
+enum class tile_traffic : std::uint8_t {
+  singly,
+  in_packets,
+  spanning,  // in packets that may span two lines, which takes a tenth longer
+  abreast,   // only if a tile has several lines, and so whole ones
+};
+
 template <class Ends>
 struct sort_args {
   Ends ends;
@@ -20,10 +28,11 @@ struct sort_args {
   divider<int> by_lines_in_team;
   divider<int> by_lines;
   divider<int> by_length;
+  divider<int> by_team_cells;
   divider<int> by_results;
   unsigned neighbours;  // a bit for each cell of a thread whose next is of the same line
-  bool loads_abreast;   // only if a tile has several lines, and so whole ones
-  bool stores_abreast;
+  tile_traffic loads;
+  tile_traffic stores;
 };
 
 template <class Ends>
@@ -54,19 +63,23 @@ class sorting_tile {
   }
 
   __device__ __forceinline__ void run() const {
-    const int results = args_.by_results.divisor;
-    const auto fills = [&](int cells, int width) { return cells % width == 0 && length_ % width == 0; };
-    if (args_.loads_abreast) {
+    if (args_.loads == tile_traffic::abreast) {
       load_abreast();
     } else {
-      fills(args_.layout.length, Ends::load_width) ? load<Ends::load_width>() : load<1>();
+      const auto cells = split<Ends::load_width>(args_.loads, args_.ends.length);
+      args_.loads == tile_traffic::spanning ? load<Ends::load_width, true>(cells.packed)
+                                            : load<Ends::load_width>(cells.packed);
+      load<1>(cells.loose);
     }
     __syncthreads();
     sort();
-    if (args_.stores_abreast) {
+    if (args_.stores == tile_traffic::abreast) {
       store_abreast();
     } else {
-      fills(results, Ends::store_width) ? store<Ends::store_width>() : store<1>();
+      const auto cells = split<Ends::store_width>(args_.stores, args_.ends.results);
+      args_.stores == tile_traffic::spanning ? store<Ends::store_width, true>(cells.packed)
+                                             : store<Ends::store_width>(cells.packed);
+      store<1>(cells.loose);
     }
   }
 
@@ -76,6 +89,29 @@ class sorting_tile {
     int cell;
   };
 
+  /// Some of the tile's cells, which are numbered line after line. They pass over `skipped` numbers after the first `lead`.
+  struct cell_numbers {
+    int count;
+    int lead;
+    int skipped;
+
+    PLAIT_INLINE int operator[](int k) const { return k < lead ? k : k + skipped; }
+  };
+
+  struct split_cells {
+    cell_numbers packed;
+    cell_numbers loose;
+  };
+
+  /// The cells that fill aligned packets, and those before and after them, where a whole line has `length` cells.
+  template <int Width>
+  [[nodiscard]] PLAIT_INLINE split_cells split(tile_traffic traffic, index_t length) const {
+    const int count = lines_ * static_cast<int>(lesser<index_t>(length, length_));
+    const int lead = lesser(static_cast<int>(-(first_line_ * length + first_cell_) & (Width - 1)), count);
+    const int packed = traffic == tile_traffic::singly ? 0 : (count - lead) & -Width;
+    return {{packed, 0, lead}, {count - packed, lead, packed}};
+  }
+
   [[nodiscard]] __device__ __forceinline__ key* keys() const {
     return reinterpret_cast<key*>(shared_memory());
   }
@@ -84,9 +120,7 @@ class sorting_tile {
   }
 
   [[nodiscard]] PLAIT_INLINE int first_slot(int line) const {
-    const int team = args_.by_lines_in_team.quotient(line);
-    return team * args_.layout.team * items +
-           (line - team * args_.layout.lines_in_team) * args_.layout.length;
+    return line * args_.layout.length + args_.by_lines_in_team.quotient(line) * args_.layout.spare_slots;
   }
 
   /// The cell of this number, in a full tile whose lines have `by_cells` cells.
@@ -125,23 +159,29 @@ class sorting_tile {
     });
   }
 
-  template <int Width>
-  __device__ __forceinline__ void load() const {
+  template <int Width, bool Spans = false>
+  __device__ __forceinline__ void load(const cell_numbers& cells) const {
     constexpr int batch = tuning::sort_loads;
+    const int step = threads_ * Width;
     PLAIT_NO_UNROLL
-    for (int first = thread_ * Width; first < args_.layout.lines() * args_.layout.length;
-         first += batch * threads_ * Width) {
+    for (int first = thread_ * Width; first < cells.count; first += batch * step) {
       vec<packet<key, Width>, batch> loaded{};
-      vec<int, batch> slot{};
       PLAIT_UNROLL
       for (int k = 0; k < batch; ++k) {
-        const auto [line, cell] = locate(first + k * threads_ * Width, args_.by_length);
-        slot[k] = line < lines_ && cell < length_ ? first_slot(line) + cell : -1;
-        if (slot[k] >= 0) loaded[k] = args_.ends.template load<Width>(first_line_ + line, first_cell_ + cell);
+        if (first + k * step >= cells.count) break;
+        const auto [line, cell] = locate(cells[first + k * step], args_.by_length);
+        loaded[k] = args_.ends.template load<Width>(first_line_ + line, first_cell_ + cell);
       }
       PLAIT_UNROLL
       for (int k = 0; k < batch; ++k) {
-        if (slot[k] >= 0) store_strided(keys() + slot[k], 1, loaded[k]);
+        if (first + k * step >= cells.count) break;
+        const int number = cells[first + k * step];
+        const int team = args_.by_team_cells.quotient(number);
+        const int room = (team + 1) * args_.by_team_cells.divisor - number;
+        key* const own = keys() + number + team * args_.layout.spare_slots;
+        PLAIT_UNROLL
+        for (int lane = 0; lane < Width; ++lane)
+          (Spans && lane > 0 && lane >= room ? own + args_.layout.spare_slots : own)[lane] = loaded[k][lane];
       }
     }
   }
@@ -233,27 +273,28 @@ class sorting_tile {
     }
   }
 
-  template <int Width>
+  template <int Width, bool Spans = false>
   __device__ __forceinline__ void store_at(int line, int cell) const {
-    const int first = first_slot(line);
-    const auto value_at = [&](index_t j) { return keys()[first + static_cast<int>(j)]; };
-    const auto position_at = [&](index_t j) {
-      return first_cell_ + (origins()[first + static_cast<int>(j)] - first);
+    const auto result = [&](int lane) {
+      const bool runs_on = Spans && lane > 0 && cell + lane >= args_.by_results.divisor;
+      const int first = runs_on ? first_slot(line + 1) : first_slot(line);
+      return args_.ends.pick(
+          (runs_on ? cell - args_.by_results.divisor : cell) + lane,
+          [&](index_t j) { return keys()[first + static_cast<int>(j)]; },
+          [&](index_t j) { return first_cell_ + (origins()[first + static_cast<int>(j)] - first); });
     };
-    packet<decltype(args_.ends.pick(0, value_at, position_at)), Width> picked;
+    packet<decltype(result(0)), Width> picked;
     PLAIT_UNROLL
-    for (int lane = 0; lane < Width; ++lane)
-      picked[lane] = args_.ends.pick(cell + lane, value_at, position_at);
+    for (int lane = 0; lane < Width; ++lane) picked[lane] = result(lane);
     args_.ends.store(first_line_ + line, first_cell_ + cell, picked);
   }
 
-  template <int Width>
-  __device__ __forceinline__ void store() const {
+  template <int Width, bool Spans = false>
+  __device__ __forceinline__ void store(const cell_numbers& cells) const {
     PLAIT_NO_UNROLL
-    for (int number = thread_ * Width; number < lines_ * args_.by_results.divisor;
-         number += threads_ * Width) {
-      const auto [line, cell] = locate(number, args_.by_results);
-      if (cell < length_) store_at<Width>(line, cell);
+    for (int k = thread_ * Width; k < cells.count; k += threads_ * Width) {
+      const auto [line, cell] = locate(cells[k], args_.by_results);
+      store_at<Width, Spans>(line, cell);
     }
   }
 
@@ -279,6 +320,14 @@ __global__ void __launch_bounds__(tuning::sort_most_threads, tuning::sort_reside
   sorting_tile<Ends>(args).run();
 }
 
+/// A packet is aligned and has at most four cells, so it spans at most two lines.
+template <class Tree, class... Others>
+tile_traffic traffic_of(bool has_several_lines, int width, const Tree& tree, const Others&... others) {
+  if (has_several_lines && lies_abreast(tree)) return tile_traffic::abreast;
+  if (!has_several_lines || tree.shape.back() % width == 0) return tile_traffic::in_packets;
+  return lies_end_to_end(tree, others...) ? tile_traffic::spanning : tile_traffic::singly;
+}
+
 /// Sorts each line, or each piece of one that is longer than a tile.
 template <gpu_space Space, class Job>
 void run_sort(Space space, const Job& job) {
@@ -291,8 +340,10 @@ void run_sort(Space space, const Job& job) {
   launch(space, sort_kernel<ends>, ceil_div<index_t>(job.lines(), layout.lines()) * layout.pieces,
          layout.threads(), sorting_tile<ends>::bytes(layout.threads()),
          {ends(job), layout, divider<int>(layout.lines_in_team), divider<int>(layout.lines()),
-          divider<int>(layout.length), divider<int>(lesser<index_t>(job.results(), layout.length)),
-          neighbours, has_several && lies_abreast(job.input), has_several && lies_abreast(job.destination)});
+          divider<int>(layout.length), divider<int>(layout.lines_in_team * layout.length),
+          divider<int>(lesser<index_t>(job.results(), layout.length)), neighbours,
+          traffic_of(has_several, ends::load_width, job.input),
+          traffic_of(has_several, ends::store_width, job.destination, job.epilogue)});
 }
 
 }  // namespace plait::detail

@@ -6,7 +6,8 @@
 namespace plait::detail::tuning {
 
 /// The keys that a thread sorts in registers. An odd number keeps a warp's threads in different banks, and the largest
-/// tile, with its positions, fits the 64 KiB that every GPU allows.
+/// tile, with its positions, fits the 64 KiB that every GPU allows. With 19, lines of 18 and 19 cells take 40% less time,
+/// and most others 5 to 14% more.
 template <class Key>
 inline constexpr int sort_items = sizeof(Key) <= 4 ? 17 : 11;
 
@@ -16,8 +17,8 @@ inline constexpr int sort_threads = 128;
 inline constexpr int sort_most_threads = 512;
 inline constexpr int sort_resident = 2;
 
-/// The packets that a thread has in flight.
-inline constexpr int sort_loads = 4;
+/// The packets that a thread has in flight: all of its share of a tile.
+inline constexpr int sort_loads = 5;
 
 /// Lines that lie side by side in memory are loaded together, if the largest tile has enough of them to fill a sector. A
 /// thread then has so many single cells in flight.

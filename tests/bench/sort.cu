@@ -156,7 +156,7 @@ void extract_half() {
 void sweep_sort() {
   const std::string name = running();
   for (const std::int64_t length :
-       {2, 3, 7, 9, 17, 18, 100, 257, 1000, 4400, 8705, 50'257, 1 << 18, 1 << 20, 1 << 22}) {
+       {2, 3, 7, 9, 17, 18, 100, 111, 257, 1000, 4400, 8705, 50'257, 1 << 18, 1 << 20, 1 << 22}) {
     running() = name + "_" + std::to_string(length);
     sort_rows(length, 1);
   }

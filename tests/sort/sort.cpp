@@ -60,7 +60,7 @@ TEST_CASE("differential: sorts, leading cells and quantiles along any axis") {
 TEST_CASE("lines of every kind of length are sorted stably, also in place") {
   dice rng(161);
   std::vector<index> shapes{{2, 8704}, {2, 8705}, {1, 26'200}, {1, 263'000}};
-  for (const std::int64_t length : {1, 2, 3, 8, 9, 17, 18, 32, 35, 300, 2200})
+  for (const std::int64_t length : {1, 2, 3, 8, 9, 17, 18, 32, 35, 103, 300, 1001, 2200})
     shapes.push_back({5000 / length, length});
   if (is_device) shapes.insert(shapes.end(), {{3, 600'001}, {2, 4'200'000}});
   for (const index& shape : shapes) {
