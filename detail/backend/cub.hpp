@@ -4,24 +4,7 @@
 #include <plait/detail/expr/node.hpp>
 #include <plait/detail/memory/stream.hpp>
 
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
-
 namespace plait::detail {
-
-template <class Reader>
-struct read_cell {
-  Reader input;
-  __host__ __device__ auto operator()(index_t i) const { return read_one(input, dims<1>{i}); }
-};
-
-/// An iterator over the cells of a vector, which computes each as it is read.
-template <class Vector>
-auto cells_of(const Vector& source) {
-  return thrust::make_transform_iterator(
-      thrust::counting_iterator<index_t>(0),
-      read_cell<reader_of<Vector, device>>{make_reader<target<device>>(source)});
-}
 
 /// The workspace that `call(storage, bytes)` asks for.
 template <class Call>

@@ -25,7 +25,11 @@ struct extract_args {
   index_t size;
   std::uint32_t* words;
   index_t* counts;  // one for each warp; after the scan, that of all warps up to it
-  void* result;
+};
+
+template <class T, class Reader>
+struct compact_args : extract_args<Reader> {
+  T* result;
 };
 
 template <class Reader>
@@ -60,7 +64,7 @@ __global__ void __launch_bounds__(tuning::item_threads)
 
 template <class T, class Reader>
 __global__ void __launch_bounds__(tuning::item_threads)
-    compact_kernel(const __grid_constant__ extract_args<Reader> args) {
+    compact_kernel(const __grid_constant__ compact_args<T, Reader> args) {
   constexpr int warp = tuning::warp_size;
   constexpr int batch = sizeof(T) <= 8 ? tuning::extract_loads : 2;
   const index_t thread = index_t{blockIdx.x} * tuning::item_threads + threadIdx.x;
@@ -68,7 +72,7 @@ __global__ void __launch_bounds__(tuning::item_threads)
   const index_t first = (thread - lane) * warp;
   if (first >= args.size) return;
   const std::uint32_t own = args.words[thread];
-  T* const result = static_cast<T*>(args.result) + (first > 0 ? args.counts[thread / warp - 1] : 0);
+  T* const result = args.result + (first > 0 ? args.counts[thread / warp - 1] : 0);
 
   int done = 0;
   PLAIT_NO_UNROLL
@@ -94,8 +98,7 @@ __global__ void __launch_bounds__(tuning::item_threads)
 template <gpu_space Space, class Mask, class Words, class Counts>
 void mark_cells(Space space, const Mask& mask, const Words& words, const Counts& counts) {
   launch(space, mark_kernel<reader_of<Mask, Space>>, ceil_div<index_t>(words.shape[0], tuning::item_threads),
-         tuning::item_threads, 0,
-         {make_reader<target<Space>>(mask), mask.shape[0], words.data, counts.data, nullptr});
+         tuning::item_threads, 0, {make_reader<target<Space>>(mask), mask.shape[0], words.data, counts.data});
 }
 
 template <gpu_space Space, class Cells, class Words, class Counts>
@@ -103,7 +106,7 @@ void copy_marked(Space space, const Cells& cells, const Words& words, const Coun
                  value_of<Cells>* result) {
   launch(space, compact_kernel<value_of<Cells>, reader_of<Cells, Space>>,
          ceil_div<index_t>(words.shape[0], tuning::item_threads), tuning::item_threads, 0,
-         {make_reader<target<Space>>(cells), cells.shape[0], words.data, ends.data, result});
+         {{make_reader<target<Space>>(cells), cells.shape[0], words.data, ends.data}, result});
 }
 
 }  // namespace plait::detail

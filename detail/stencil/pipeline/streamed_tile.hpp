@@ -5,8 +5,8 @@
 #include <plait/detail/stencil/iterate/edges.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
 #include <plait/detail/stencil/pipeline/streamed_layout.hpp>
-#include <plait/detail/stencil/streaming/ring.hpp>
 #include <plait/detail/stencil/streaming/rows.hpp>
+#include <plait/detail/stencil/streaming/windows.hpp>
 
 namespace plait::detail {
 

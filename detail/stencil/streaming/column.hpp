@@ -7,6 +7,7 @@
 #pragma once
 
 #include <plait/detail/stencil/streaming/ring.hpp>
+#include <plait/detail/stencil/streaming/ringless.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
 
 namespace plait::detail {

@@ -7,100 +7,12 @@
 //                                changes its own copies once they have arrived, which needs no barrier.
 #pragma once
 
-#include <plait/detail/expr/rebased.hpp>
-#include <plait/detail/stencil/streaming/layout.hpp>
 #include <plait/detail/stencil/streaming/source.hpp>
+#include <plait/detail/stencil/streaming/windows.hpp>
 
 #include <cuda/std/bit>
 
 namespace plait::detail {
-
-/// The planes around one plane of a ring.
-template <class T>
-struct ring_planes {
-  T* centre;  // cell 0 of the block's tile
-  cell_index<3> pitches;
-  ring_seam seam;
-
-  [[nodiscard]] PLAIT_INLINE T& operator[](const cell_index<3>& cell) const {
-    return centre[cell[1] * pitches[1] + cell[2]];
-  }
-};
-
-/// Windows that lie one under the other in a ring.
-template <class T>
-struct ring_windows {
-  const ring_planes<T>& planes;
-  cell_index<3> top;
-  cell_lookup<T, 3> lookup{.has_seam = true, .seam = planes.seam};
-
-  PLAIT_INLINE window_cells<T, 3> at(int row) const {
-    return {&planes[down_rows(top, row)], vec_cast<index_t>(planes.pitches), &lookup};
-  }
-};
-
-/// The same, in a copy of their cells.
-template <class T, int Planes, int Rows, int Columns, int Top>
-struct patch_windows {
-  vec<T, Planes * Rows * Columns> cells;
-
-  PLAIT_INLINE window_cells<T, 3> at(int row) const {
-    return {&cells[Top + row * Columns], {Rows * Columns, Columns, 1}};
-  }
-};
-
-/// The same in an array with no images at its edges, where their centres have been loaded.
-template <class Reader, class Halo, int Field, class T, int Count>
-struct array_windows {
-  const Reader& array;
-  dims<3> top;
-  const Halo& halo;
-  vec<T, Count> centres;
-
-  PLAIT_INLINE window_cells<T, 3> at(int row, cell_lookup<T, 3>&& lookup = {.has_ends = true}) const {
-    const dims<3> cell = down_rows(top, row);
-    PLAIT_UNROLL
-    for (int k = 0; k < 3; ++k) {
-      lookup.before[k] = static_cast<int>(lesser<index_t>(cell[k], tuning::streamed_radius));
-      lookup.onwards[k] =
-          static_cast<int>(lesser<index_t>(halo.shape[k] - cell[k], tuning::streamed_radius + 1));
-      lookup.fill_before[k] = field<Field>(halo.axes[k].values[0]);
-      lookup.fill_after[k] = field<Field>(halo.axes[k].values.back());
-    }
-    lookup.loaded = &centres[row];
-    return {array.address(cell), array.strides, &lookup};
-  }
-};
-
-/// The planes of a field that a user's function reads.
-template <class Rule, int Field, class T>
-struct field_planes : ring_planes<T> {
-  /// Small windows are copied to registers. That makes the compiler unroll a loop over one, and it then reads only the
-  /// cells that are named.
-  template <int Count>
-  [[nodiscard]] __device__ __forceinline__ auto windows_from(const cell_index<3>& cell) const {
-    constexpr cell_index<3> halo = Rule::radius_of(Field);
-    constexpr cell_index<3> patch = halo + cell_index<3>{1, Count, 1} + halo;
-    if constexpr (product(patch) * register_words<T> <= tuning::patch_words) {
-      patch_windows<T, patch[0], patch[1], patch[2], inner_product(halo, row_major_strides(patch))> windows;
-      PLAIT_UNROLL
-      for (int number = 0; number < product(patch); ++number) {
-        const cell_index<3> at = position_in(patch, number) - halo;
-        const T* const plane = &(*this)[cell] + (at[0] * this->pitches[0] + this->seam.jump(at[0]));
-        windows.cells[number] = plane[at[1] * this->pitches[1] + at[2]];
-      }
-      return windows;
-    } else {
-      return ring_windows<T>{*this, cell};
-    }
-  }
-};
-
-/// The input's cells that a block's column stands on, with no halo.
-struct input_column {
-  dims<3> origin;
-  cell_index<3> extents;
-};
 
 /// Planes count from the first of the column.
 template <class Layout, int Field, class In, class Ends>
@@ -341,71 +253,6 @@ class plane_ring {
   unsigned changed_cells_;
   unsigned odd_cells_ = 0;  // those of them that are only taken from a value, which is quick
   vec<T, places<most_beside>::count> odd_values_{};
-};
-
-/// What stands for the ring, and for its planes, where a field has none. Each thread reads its own cells from the input.
-template <class Layout, int Field, class In, class Ends>
-class ringless_field {
-  using T = field_t<Field, In>;
-
- public:
-  __device__ __forceinline__ ringless_field(const Layout& /*layout*/, const Ends& ends,
-                                            const input_column& column)
-      : ends_(ends), column_(column) {}
-
-  __device__ __forceinline__ static void save_borders(const Layout& /*layout*/, const Ends& /*ends*/,
-                                                      const input_column& /*column*/) {}
-  PLAIT_INLINE static void turn() {}
-  PLAIT_INLINE static void start_for(int /*centre*/) {}
-  PLAIT_INLINE static void finish_for(int /*centre*/) {}
-
-  /// Loads up to so many `rows` before the block's barrier. The compiler would put that off until they are needed, and
-  /// by then another thread may have written some of them.
-  __device__ __forceinline__ void read_ahead(const cell_index<3>& top, int rows) {
-    rows_ = {};
-    if (rows == 0) return;
-    const auto input = rebased(ends_.input.inside, column_.origin + top);
-    const auto read_rows = [&](int last) {
-      PLAIT_UNROLL
-      for (int row = 0; row < Layout::rows; ++row) {
-        const In fields = read_one(input, dims<3>{0, lesser(row, last), 0});
-        rows_[row] = field<Field>(fields);
-      }
-    };
-    // Fewer are computed one by one, and this brings them into the cache.
-    rows >= Layout::rows ? read_rows(Layout::rows - 1) : read_rows(rows - 1);
-  }
-
-  [[nodiscard]] __device__ __forceinline__ const ringless_field& planes() const { return *this; }
-
-  [[nodiscard]] __device__ __forceinline__ T operator[](const cell_index<3>& cell) const {
-    const In fields = read_one(ends_.input.inside, column_.origin + cell);
-    return field<Field>(fields);
-  }
-
-  /// More than one are those that were read ahead.
-  template <int Count>
-  [[nodiscard]] __device__ __forceinline__ auto windows_from(const cell_index<3>& cell) const {
-    vec<T, Count> centres;
-    if constexpr (Count > 1) {
-      centres = rows_;
-    } else {
-      centres[0] = (*this)[cell];
-    }
-    if constexpr (Layout::template has_halo<Field>) {
-      const auto& [zip, halo] = ends_.input;
-      const auto& array = nth<Field>(zip.operands);
-      return array_windows<std::remove_cvref_t<decltype(array)>, std::remove_cvref_t<decltype(halo)>, Field,
-                           T, Count>{array, column_.origin + cell, halo, centres};
-    } else {
-      return patch_windows<T, 1, Count, 1, 0>{centres};
-    }
-  }
-
- private:
-  const Ends& ends_;
-  const input_column& column_;
-  vec<T, Layout::rows> rows_{};
 };
 
 }  // namespace plait::detail
