@@ -41,6 +41,11 @@ struct PLAIT_SHARED_SYMBOL out_of_memory : error {
   using error::error;
 };
 
+/// A matrix is singular or not positive definite, or its decomposition failed.
+struct PLAIT_SHARED_SYMBOL linalg_error : error {
+  using error::error;
+};
+
 /// A file could not be read or written.
 struct PLAIT_SHARED_SYMBOL io_error : error {
   using error::error;

@@ -116,6 +116,15 @@ struct kron_list_op {
   }
 };
 
+template <class Node, class Op>
+concept has_op = std::same_as<typename Node::op_type, Op>;
+
+template <class Node>
+concept is_kron_list = has_op<Node, kron_list_op<value_of<Node>, typename Node::space>>;
+
+template <class Node>
+concept is_kron_product = has_op<Node, kron_op<kron_product>> || is_kron_list<Node>;
+
 template <class T, class Space>
 auto make_kron_list(std::vector<factor<T, Space>> factors) {
   if (factors.empty()) fail<shape_error>("kron", "the list has no factors");

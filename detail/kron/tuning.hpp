@@ -35,12 +35,7 @@ inline constexpr int apply_batch = 4;
 /// A batch of products narrower than this is slower than two transposes and one large product.
 inline constexpr int blas_least_columns = 16;
 
-/// The bytes of workspace that cuBLAS gets. With less than the 32 MiB that it recommends, it chooses kernels that are
-/// 10% slower on large operands and shallow products. It splits a deep product, for which 4 MiB will do. Any other gets
-/// the least with which cuBLAS promises not to fail.
-constexpr index_t blas_workspace(index_t operand_bytes, index_t depth) {
-  if (operand_bytes >= 16 << 20 && depth <= 128) return 32 << 20;
-  return depth >= 512 ? 4 << 20 : 16 << 10;
-}
+/// The largest matrix that a thread applies along several axes from its registers.
+inline constexpr int gate_extent = 16;
 
 }  // namespace plait::detail::tuning

@@ -114,7 +114,7 @@ class shared_buffer {
 ///   synchronize()               waits for the current stream
 ///   device_number(), drain(n)   the current device, and a wait for all work on one
 ///   choose_device(turn)         makes the device current whose turn it is
-///   release_unused()            empties the pool
+///   release_unused()            empties the pool and the cache of plans
 template <class Space>
 struct memory {
   static_assert(always_false<Space>,

@@ -1,7 +1,7 @@
 // Device space's memory: pooled buffers that order their own uses across streams.
 #pragma once
 
-#include <plait/detail/memory/buffer.hpp>
+#include <plait/detail/memory/plans.hpp>
 #include <plait/detail/memory/pool.hpp>
 
 #include <algorithm>
@@ -173,6 +173,7 @@ struct memory<device> {
 
   static void release_unused() {
     refuse_capture("release_memory", "waiting for the device");
+    process::plans().clear(current_device("release_memory"));
     pool_in(cuda_context::current("release_memory")).trim();
   }
 

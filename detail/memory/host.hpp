@@ -2,7 +2,7 @@
 #pragma once
 
 #include <plait/detail/core/error.hpp>
-#include <plait/detail/memory/buffer.hpp>
+#include <plait/detail/memory/plans.hpp>
 
 #include <cstring>
 #include <new>
@@ -56,7 +56,10 @@ struct memory<host> {
   static int device_number() { return 0; }
   static void choose_device(int /*turn*/) {}
   static void drain(int /*number*/) noexcept {}
-  static void release_unused() { refuse_recording("release_memory", "waiting for the device"); }
+  static void release_unused() {
+    refuse_recording("release_memory", "waiting for the device");
+    process::plans().clear(plan_cache::on_host);
+  }
 };
 
 }  // namespace plait::detail

@@ -1,10 +1,42 @@
 // Kronecker products and their relatives, as lazy changes of index. <plait/linalg.hpp> multiplies by them.
 #pragma once
 
-#include <plait/detail/kron/list.hpp>
-#include <plait/expression.hpp>
+#include <plait/detail/kron/by_factors.hpp>
+#include <plait/statistics.hpp>
 
 namespace plait {
+
+namespace detail {
+
+struct trace_measure {
+  static constexpr const char* name = "trace";
+  index_t offset;
+
+  [[nodiscard]] bool allows(const dims<2>& factor_shape) const {
+    return offset == 0 && factor_shape[0] == factor_shape[1];
+  }
+
+  template <class Node>
+  auto operator()(const Node& source) const {
+    return node_of(plait::sum(plait::diagonal(expr(source), offset), -1));
+  }
+};
+
+struct norm_measure {
+  static constexpr const char* name = "norm";
+
+  template <int Rank>
+  static bool allows(const dims<Rank>& factor_shape) {
+    return product(factor_shape) > 0;
+  }
+
+  template <class Node>
+  auto operator()(const Node& source) const {
+    return node_of(reduce_as<value_of<Node>>(name, norm_reducer<value_of<Node>>{}, expr(source)));
+  }
+};
+
+}  // namespace detail
 
 /// The Kronecker product, as numpy.kron: each extent is the product of the factors', and a factor of lower
 /// rank gains leading axes. Throws shape_error if the size overflows 64 bits.
@@ -53,6 +85,22 @@ auto outer(const A& a, const B& b) {
   return expr(detail::make_kron<detail::kron_product>(
       "outer", detail::make_reshape<false>(detail::node_of(a), detail::dims<2>{a.size(), 1}),
       detail::make_reshape<false>(detail::node_of(b), detail::dims<2>{1, b.size()})));
+}
+
+/// The trace of a real or complex product of square factors is the product of theirs.
+template <expression E, detail::nothing... None>
+  requires detail::is_inexact_kron<detail::node_t<E>> && (E::rank == 2)
+auto trace(const E& e, detail::any_index offset = 0, None... /*none*/) {
+  return expr(detail::make_by_factors<typename E::value_type>(detail::trace_measure{offset.value},
+                                                              detail::node_of(e)));
+}
+
+/// So is the norm of any real or complex product.
+template <expression E>
+  requires detail::is_inexact_kron<detail::node_t<E>>
+auto norm(const E& e) {
+  return expr(detail::make_by_factors<detail::part_t<typename E::value_type>>(detail::norm_measure{},
+                                                                              detail::node_of(e)));
 }
 
 }  // namespace plait

@@ -62,13 +62,22 @@ vec<int, 1> chosen_axes(const char* name, Axis axis, reduce_option auto... /*opt
   return splat<1>(to_axis(name, axis, Rank));
 }
 
+/// Axes in the order that they were given.
+template <int Rank, std::size_t Count>
+vec<int, Count> listed_axes(const char* name, const axes<Count>& list) {
+  vec<int, Count> listed{};
+  for (int k = 0; k < static_cast<int>(Count); ++k) {
+    listed[k] = to_axis(name, list.values[k], Rank);
+    if (std::count(listed.begin(), listed.begin() + k, listed[k]) > 0)
+      fail<value_error>(name, "an axis is repeated in ", to_dims(name, list.values));
+  }
+  return listed;
+}
+
 template <int Rank, std::size_t Count>
 vec<int, Count> chosen_axes(const char* name, const axes<Count>& list, reduce_option auto... /*options*/) {
-  vec<int, Count> chosen{};
-  for (int k = 0; k < static_cast<int>(Count); ++k) chosen[k] = to_axis(name, list.values[k], Rank);
+  vec<int, Count> chosen = listed_axes<Rank>(name, list);
   std::sort(chosen.begin(), chosen.end());
-  if (std::adjacent_find(chosen.begin(), chosen.end()) != chosen.end())
-    fail<value_error>(name, "an axis is repeated in ", to_dims(name, list.values));
   return chosen;
 }
 

@@ -14,7 +14,7 @@ void synchronize() {
 }
 
 /// Waits for the current device, and gives back the memory that plait's pool keeps there for later arrays and
-/// temporaries. Host space keeps none.
+/// temporaries, and the plans of its Fourier transforms. Host space keeps only plans.
 template <detail::memory_space Space = default_space>
 void release_memory() {
   detail::memory<Space>::release_unused();

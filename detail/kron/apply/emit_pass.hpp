@@ -1,17 +1,14 @@
 // One pass of a matrix product, as a step of the plan.
 #pragma once
 
+#include <plait/detail/blas/host.hpp>
+#include <plait/detail/blas/matrices.hpp>
 #include <plait/detail/kron/apply/pass.hpp>
-#include <plait/detail/kron/gemm/host.hpp>
 #include <plait/detail/kron/tuning.hpp>
-#include <plait/detail/plan/runner.hpp>
-#include <plait/detail/plan/schedule.hpp>
-
-#include <optional>
 
 #ifdef __CUDACC__
+#include <plait/detail/blas/cuda.hpp>
 #include <plait/detail/kron/apply/cuda.hpp>
-#include <plait/detail/kron/gemm/cuda.hpp>
 #endif
 
 namespace plait::detail {
@@ -27,30 +24,16 @@ struct pass_op {
   [[nodiscard]] const auto& leaves() const { return factors; }
 };
 
-/// `matrix` as a BLAS reads it, if its rows or its columns are contiguous and do not overlap.
-template <class T, class Space>
-std::optional<gemm_operand<const T>> as_operand(const leaf<T, 2, Space>& matrix) {
-  for (const int along : {1, 0}) {
-    const index_t length = matrix.shape[along];
-    const index_t pitch = matrix.shape[1 - along] == 1 ? length : matrix.strides[1 - along];
-    if ((length == 1 || matrix.strides[along] == 1) && pitch >= length)
-      return gemm_operand<const T>{matrix.data, along == 0, pitch, 0};
-  }
-  return std::nullopt;
-}
-
 /// Takes the memory that a dense pass needs besides its vectors. The passes of a product share one workspace.
 template <class Executor, class T, class Space>
-void prepare_dense(Executor& executor, pass<T, Space>& job, leaf<std::uint8_t, 1, Space>& workspace) {
+void prepare_dense(Executor& executor, pass<T, Space>& job, workspace_in<Space>& workspace) {
   auto& factors = job.stages[0].factors;
   if (factors.size() > 1 || factors[0].conjugated || !as_operand(factors[0]))
     factors = {
         {evaluate_to_temporary(executor, make_kron_list(factors), "a factor in a form that BLAS takes")}};
-  if (!gpu_space<Space>) return;
-  const index_t bytes =
-      tuning::blas_workspace(saturating_multiply(job.vectors * job.in.length, sizeof(T)), job.in.length);
-  if (workspace.shape[0] < bytes)
-    workspace = executor.template temporary<std::uint8_t>(dims<1>{bytes}, "cuBLAS's workspace");
+  const index_t bytes = saturating_multiply(job.vectors * job.in.length, sizeof(T));
+  if (workspace.shape[0] < tuning::blas_workspace(bytes, job.in.length))
+    workspace = make_blas_workspace(executor, bytes, job.in.length);
   job.workspace = workspace;
 }
 
@@ -70,7 +53,7 @@ gemm<T> as_gemm(const pass<T, Space>& job, T* to, const T* from) {
                   .c = {to, false, inner, rows * inner},
                   .scale = job.scale,
                   .accumulates = job.accumulates,
-                  .workspace = {job.workspace.data, static_cast<std::size_t>(job.workspace.shape[0])}};
+                  .workspace = bytes_in(job.workspace)};
   if (inner > 1) return product;
 
   // Vectors that are contiguous are the rows of one matrix, which is multiplied by the transpose.

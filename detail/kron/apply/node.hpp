@@ -1,7 +1,7 @@
 // A matrix applied along one axis.
 #pragma once
 
-#include <plait/detail/expr/map.hpp>
+#include <plait/detail/kron/contract.hpp>
 
 namespace plait::detail {
 
@@ -19,8 +19,7 @@ concept apply_node = std::same_as<typename Node::op_type, apply_op>;
 
 template <class Matrix, class Input>
 auto make_apply(const char* name, const Matrix& matrix, const Input& input, int axis) {
-  using T = promote_t<value_of<Matrix>, value_of<Input>>;
-  static_assert(!std::integral<T>, "plait: a matrix product is of real or complex numbers; cast one operand");
+  using T = typename matrix_product<value_of<Matrix>, value_of<Input>>::type;
   auto shape = input.shape;
   shape[axis] = matrix.shape[0];
   check_shape(name, shape);

@@ -10,6 +10,10 @@ template <class T, class Space>
 struct stage {
   dims<2> shape;
   std::vector<factor<T, Space>> factors;
+
+  static stage identity(index_t size) { return {{size, size}, {}}; }
+  static stage of(const leaf<T, 2, Space>& matrix) { return {matrix.shape, {{matrix}}}; }
+  [[nodiscard]] bool is_identity() const { return factors.empty(); }
 };
 
 /// Where the vectors that a pass works on lie: element r of vector c is at

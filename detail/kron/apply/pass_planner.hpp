@@ -25,7 +25,7 @@ class pass_planner {
     std::vector<dims<2>> shapes;
     std::vector<std::size_t> order;
     for (const stages& group : groups) {
-      if (!is_identity(group[0])) order.insert(order.begin(), shapes.size());
+      if (!group[0].is_identity()) order.insert(order.begin(), shapes.size());
       shapes.push_back(shape_of(group));
     }
     // Exchanging two neighbours in this order never saves work. It puts what shrinks the operand first,
@@ -67,7 +67,6 @@ class pass_planner {
   }
 
  private:
-  static bool is_identity(const stage<T, Space>& part) { return part.factors.empty(); }
   static index_t extent_of(const stage<T, Space>& part) { return greater_of(part.shape[0], part.shape[1]); }
 
   static dims<2> shape_of(const stages& group) {
@@ -77,7 +76,7 @@ class pass_planner {
   }
 
   static bool merge_well(const stage<T, Space>& a, const stage<T, Space>& b) {
-    if (is_identity(a) || is_identity(b)) return is_identity(a) && is_identity(b);
+    if (a.is_identity() || b.is_identity()) return a.is_identity() && b.is_identity();
     if (a.factors.size() + b.factors.size() > tuning::apply_factors) return false;
     const index_t least = lesser(extent_of(a), extent_of(b));
     const index_t most = greater_of(extent_of(a), extent_of(b));
@@ -89,7 +88,7 @@ class pass_planner {
   static stages merged(const stages& product) {
     stages all;
     for (const auto& next : product) {
-      if (is_identity(next) && extent_of(next) == 1) continue;
+      if (next.is_identity() && extent_of(next) == 1) continue;
       if (all.empty() || !merge_well(all.back(), next)) {
         all.push_back(next);
       } else {
@@ -105,7 +104,7 @@ class pass_planner {
     index_t length = 1;
     std::size_t factors = 0;
     for (const auto& part : group) {
-      if (extent_of(part) > (is_identity(part) ? tuning::apply_length : tuning::apply_extent<T>))
+      if (extent_of(part) > (part.is_identity() ? tuning::apply_length : tuning::apply_extent<T>))
         return false;
       length *= extent_of(part);
       if (length > tuning::apply_length) return false;
@@ -121,8 +120,8 @@ class pass_planner {
     std::vector<stages> groups;
     for (auto end = all.end(); end != all.begin();) {
       auto first = end - 1;
-      while (!is_identity(end[-1]) && first != all.begin() && is_tiled({first - 1, end})) --first;
-      while (first + 1 != end && is_identity(*first)) ++first;
+      while (!end[-1].is_identity() && first != all.begin() && is_tiled({first - 1, end})) --first;
+      while (first + 1 != end && first->is_identity()) ++first;
       groups.insert(groups.begin(), {first, end});
       end = first;
     }

@@ -3,9 +3,8 @@
 #pragma once
 
 #include <plait/detail/kron/apply/emit_pass.hpp>
-#include <plait/detail/kron/apply/node.hpp>
 #include <plait/detail/kron/apply/pass_planner.hpp>
-#include <plait/detail/kron/apply/terms.hpp>
+#include <plait/detail/kron/apply/term_finder.hpp>
 
 #include <functional>
 #include <optional>
@@ -98,7 +97,7 @@ leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space
   };
 
   // All memory is taken before the destination is written.
-  leaf<std::uint8_t, 1, Space> workspace;
+  workspace_in<Space> workspace;
   for (auto& next : chains) {
     for (auto& step : next.passes) {
       if (step.kind == pass_kind::dense) prepare_dense(executor, step, workspace);
@@ -124,41 +123,52 @@ leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space
 
 /// The elements of `source` as a flat leaf, or none if they do not lie in memory as one.
 template <class T, class Space, class Node>
-leaf<T, 1, Space> flat_cells([[maybe_unused]] const Node& source) {
-  if constexpr (std::same_as<Node, leaf<T, Node::rank, Space>>) {
-    if (region(source).is_contiguous()) return make_reshape<true>(source, dims<1>{product(source.shape)});
-  }
-  return {};
+leaf<T, 1, Space> flat_cells(const Node& source) {
+  const auto cells = contiguous_cells<T, Space>(source);
+  return cells ? make_reshape<true>(*cells, dims<1>{product(source.shape)}) : leaf<T, 1, Space>{};
 }
 
-template <class Executor, class Destination, class Epilogue, apply_node Apply>
-void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
-                     const Apply& apply) {
-  using T = value_of<Apply>;
-  using space = typename Executor::space;
-  const auto& matrix = nth<0>(apply.children);
-  const auto input = converted<T>(nth<1>(apply.children));
-
-  application<T, space> job{{}, 1, matrix.shape, 1, flat_cells<T, space>(input), {}, {}};
-  for (int k = 0; k < Apply::rank; ++k)
-    (k < apply.op.axis ? job.outer : job.inner) *= k == apply.op.axis ? 1 : apply.shape[k];
-  if (matrix.shape[1] > 0) job.terms = term_finder<T, Executor>(executor)(matrix);
-  job.fetch = [&](const leaf<T, 1, space>& to) {
+/// Applies a matrix along the axes [first, last) of `operand`, taken as one.
+template <class Executor, class Destination, class Epilogue, class T, class Space, class Operand>
+void apply_terms(Executor& executor, const Destination& destination, const Epilogue& epilogue,
+                 const term_sum<T, Space>& matrix, const Operand& operand, int first, int last) {
+  const auto input = converted<T>(operand);
+  application<T, Space> job{matrix.terms, 1, {1, 1}, 1, flat_cells<T, Space>(input), {}, {}};
+  for (int k = 0; k < Operand::rank; ++k) {
+    if (k >= first && k < last) {
+      job.shape = job.shape * dims<2>{destination.shape[k], input.shape[k]};
+    } else {
+      (k < first ? job.outer : job.inner) *= input.shape[k];
+    }
+  }
+  job.fetch = [&](const leaf<T, 1, Space>& to) {
     emit_directly(executor, make_reshape<true>(to, input.shape), input);
   };
 
-  job.destination = flat_cells<T, space>(destination);
+  job.destination = flat_cells<T, Space>(destination);
   job.in_place = job.operand.data != nullptr && job.terms.size() == 1 &&
                  same_elements(region(job.destination), region(job.operand));
-  if (reads_from(destination, matrix) || reads_from(destination, epilogue) ||
+  const auto is_overwritten = [&](const leaf<T, 2, Space>& stored) {
+    return reads_from(destination, stored);
+  };
+  if (matrix.any_factor(is_overwritten) || reads_from(destination, epilogue) ||
       (!job.in_place && reads_from(destination, input))) {
     job.destination = {};
     job.in_place = false;
   }
 
-  const auto result = make_reshape<true>(run_application(executor, job), apply.shape);
+  const auto result = make_reshape<true>(run_application(executor, job), destination.shape);
   if (is_placeholder<Epilogue> && job.has_destination()) return;
   emit_safely(executor, destination, fill_placeholder(epilogue, result));
+}
+
+/// The matrix is not bound, so that a product of Kronecker products in it can stay factored.
+template <class Planner, class Destination, class Epilogue, apply_node Apply>
+void schedule_lowered(Planner& plan, stage_numbers /*kernel*/, const Destination& destination,
+                      const Epilogue& epilogue, const Apply& apply) {
+  const auto operand = plan.bound(nth<1>(apply.children));
+  apply_terms(plan.executor, destination, epilogue, find_terms<value_of<Apply>>(plan, nth<0>(apply.children)),
+              operand, apply.op.axis, apply.op.axis + 1);
 }
 
 }  // namespace plait::detail

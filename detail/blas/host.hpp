@@ -2,9 +2,9 @@
 #pragma once
 
 #include <plait/detail/backend/threads.hpp>
+#include <plait/detail/blas/gemm.hpp>
 #include <plait/detail/core/space.hpp>
 #include <plait/detail/core/types.hpp>
-#include <plait/detail/kron/gemm/job.hpp>
 
 #if __has_include(<cblas.h>)
 #include <cblas.h>
