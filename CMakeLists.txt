@@ -23,7 +23,7 @@ target_include_directories(plait INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(plait INTERFACE plait::dependencies)
 
-foreach(part linalg mpi)
+foreach(part linalg solve fft mpi)
   add_library(plait_${part} INTERFACE)
   add_library(plait::${part} ALIAS plait_${part})
   set_target_properties(plait_${part} PROPERTIES EXPORT_NAME ${part})

@@ -5,15 +5,15 @@
 set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build the test suite for")
 
 set(common_tests core/half memory/array memory/view expr/accuracy expr/gather expr/generators expr/math expr/operators
-  expr/shape plan/evaluate plan/record stencil/boundaries io/dlpack io/interop io/print)
+  expr/shape plan/evaluate plan/record stencil/boundaries io/dlpack io/interop io/print kron/linalg_products solve/solve solve/solve_kron fft/fft)
 set(kernel_tests plan/fusion plan/layouts map/elementwise map/transpose stencil/box_sum stencil/correlate stencil/filters
   stencil/iterate stencil/pipeline stencil/stencil reduce/reductions reduce/rows scan/scan sweep/sweep sweep/tridiagonal
   sort/sort sort/scatter sort/select memory/structs kron/kron kron/linalg)
-set(oracle_tests expr/numpy stencil/scipy sort/order_numpy kron/linalg_numpy io/npy) # these need NumPy and SciPy
+set(oracle_tests expr/numpy stencil/scipy sort/order_numpy kron/linalg_numpy solve/solve_numpy fft/fft_numpy io/npy) # these need NumPy and SciPy
 set(host_tests ${common_tests} ${kernel_tests} ${oracle_tests} core/core)
 set(emulated_tests ${kernel_tests} backend/emulator)
 set(device_tests ${common_tests} ${kernel_tests} ${oracle_tests} memory/huge memory/stream kron/linalg_gpu
-  backend/both_spaces)
+  solve/solve_gpu fft/fft_gpu backend/both_spaces)
 
 find_path(PLAIT_DOCTEST_DIR doctest/doctest.h DOC "The folder that holds doctest/doctest.h")
 if(NOT PLAIT_DOCTEST_DIR)
@@ -72,20 +72,17 @@ foreach(space IN LISTS PLAIT_TEST_SPACES)
   add_executable(test_${space})
   string(TOUPPER ${space} upper)
   target_compile_definitions(test_${space} PRIVATE PLAIT_TEST_${upper})
-  target_link_libraries(test_${space} PRIVATE test_support plait::linalg)
+  target_link_libraries(test_${space} PRIVATE test_support plait::solve plait::fft)
   set(sources support/space.cpp)
   plait_use_precompiled(test_${space} ${language} tests_precompiled)
-  set(lacks_linalg ${plait_lacks_blas})
-  if(space STREQUAL device)
-    set(lacks_linalg ${plait_lacks_cublas})
-  endif()
   foreach(path IN LISTS ${space}_tests)
     cmake_path(GET path FILENAME name)
+    string(REGEX MATCH "^(linalg|solve|fft)" library ${name})
     if(path IN_LIST oracle_tests AND plait_lacks_scipy)
       plait_skip_test(${space}.${name} "no python3 with NumPy and SciPy" ${plait_lacks_scipy})
       continue()
-    elseif(name MATCHES ^linalg AND lacks_linalg)
-      plait_skip_test(${space}.${name} "no BLAS for this space" ${lacks_linalg})
+    elseif(plait_lacks_${library}_${language})
+      plait_skip_test(${space}.${name} "no library for plait::${library} in this space" ${plait_lacks_${library}_${language}})
       continue()
     elseif(name STREQUAL half AND NOT plait_toolkit_dirs)
       plait_skip_test(${space}.${name} "no CUDA toolkit")
@@ -134,7 +131,7 @@ if(TARGET test_emulated)
 endif()
 
 if(TARGET test_device)
-  set_tests_properties(device.huge device.stream device.linalg_gpu PROPERTIES RUN_SERIAL ON) # they fill the GPU's memory
+  set_tests_properties(device.huge device.stream device.linalg_gpu device.solve_gpu device.fft_gpu PROPERTIES RUN_SERIAL ON) # they fill the GPU's memory
 endif()
 
 if(plait_use_cuda)

@@ -75,10 +75,10 @@ struct batch_run {
 /// Calls `call(run)` for the fewest runs that cover the first `batch` axes. The others broadcast to the first operand's.
 template <std::size_t Operands, class Call>
 void for_each_run(const std::array<region, Operands>& operands, int batch, const Call& call) {
-  using run = batch_run<Operands>;
-  std::vector<run> axes(1);
+  using stretch = batch_run<Operands>;
+  std::vector<stretch> axes(1);
   for (int k = batch - 1; k >= 0; --k) {
-    run next{operands[0].shape[k]};
+    stretch next{operands[0].shape[k]};
     if (next.count == 1) continue;
     for (int j = 0; j < static_cast<int>(Operands); ++j)
       next.strides[j] = operands[j].shape[k] > 1 ? operands[j].strides[k] : 0;
@@ -88,9 +88,9 @@ void for_each_run(const std::array<region, Operands>& operands, int batch, const
       axes.push_back(next);
     }
   }
-  std::ranges::stable_sort(axes, {}, &run::count);
+  std::ranges::stable_sort(axes, {}, &stretch::count);
   const auto visit = [&](const auto& self, std::size_t axis, dims<Operands> offsets) -> void {
-    if (axis + 1 == axes.size()) return call(run{axes[axis].count, axes[axis].strides, offsets});
+    if (axis + 1 == axes.size()) return call(stretch{axes[axis].count, axes[axis].strides, offsets});
     for (index_t k = 0; k < axes[axis].count; ++k, offsets = offsets + axes[axis].strides)
       self(self, axis + 1, offsets);
   };

@@ -1,4 +1,4 @@
-# What plait's targets need, as this machine has it: the flags, CCCL, OpenMP, the BLAS libraries and MPI.
+# What plait's targets need, as this machine has it: the flags, CCCL, OpenMP, the mathematical libraries and MPI.
 # The source tree and the installed package both include it, so an install holds no paths of the machine that made it.
 if(TARGET plait::dependencies)
   return()
@@ -53,31 +53,41 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     "$<HOST_LINK:$<${plait_is_program}:LINKER:--dynamic-list=${CMAKE_CURRENT_LIST_DIR}/shared-symbols.list>>")
 endif()
 
-# Each space needs its own BLAS, and only if the program multiplies there.
-add_library(plait::linalg_dependencies INTERFACE IMPORTED GLOBAL)
+# Each space needs its own libraries, and only if the program calls them there.
+foreach(plait_part linalg solve fft)
+  add_library(plait::${plait_part}_dependencies INTERFACE IMPORTED GLOBAL)
+endforeach()
+target_link_libraries(plait::solve_dependencies INTERFACE plait::linalg_dependencies)
 
-# FindCUDAToolkit needs C or C++ to be enabled, so its places are searched here too. The HPC SDK keeps cuBLAS in
+# FindCUDAToolkit needs C or C++ to be enabled, so its places are searched here too. The HPC SDK keeps its libraries in
 # math_libs, two folders above the toolkit.
 string(REGEX MATCH "[0-9]+[.][0-9]+" plait_cuda_version "${CUDAToolkit_VERSION} ${CMAKE_CUDA_COMPILER_VERSION}")
 set(plait_math_dirs)
 foreach(plait_root IN LISTS CUDAToolkit_LIBRARY_ROOT CMAKE_CUDA_COMPILER_TOOLKIT_ROOT)
   list(APPEND plait_math_dirs ${plait_root}/../../math_libs/${plait_cuda_version} ${plait_root}/../../math_libs)
 endforeach()
-find_library(PLAIT_CUBLAS_LIBRARY NAMES cublas NO_DEFAULT_PATH PATH_SUFFIXES lib64
-  PATHS ${CUDAToolkit_LIBRARY_DIR} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${plait_math_dirs}
-  DOC "cuBLAS, for matmul in device space")
-if(NOT PLAIT_CUBLAS_LIBRARY AND CUDA_cublas_LIBRARY)
-  set(PLAIT_CUBLAS_LIBRARY ${CUDA_cublas_LIBRARY})
-endif()
-if(PLAIT_CUBLAS_LIBRARY)
-  set(plait_has_cublas ON)
-  target_link_libraries(plait::linalg_dependencies INTERFACE ${PLAIT_CUBLAS_LIBRARY})
-  cmake_path(GET PLAIT_CUBLAS_LIBRARY PARENT_PATH plait_dir)
-  cmake_path(REPLACE_FILENAME plait_dir include)
-  if(EXISTS ${plait_dir}/cublas_v2.h)
-    target_include_directories(plait::linalg_dependencies INTERFACE ${plait_dir})
+function(plait_link_toolkit_library part name header)
+  string(TOUPPER PLAIT_${name}_LIBRARY variable)
+  find_library(${variable} NAMES ${name} NO_DEFAULT_PATH PATH_SUFFIXES lib64
+    PATHS ${CUDAToolkit_LIBRARY_DIR} ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} ${plait_math_dirs}
+    DOC "The toolkit's library for plait::${part} in device space")
+  set(library ${${variable}})
+  if(NOT library)
+    set(library ${CUDA_${name}_LIBRARY})
   endif()
-endif()
+  if(library)
+    set(plait_has_${name} ON PARENT_SCOPE)
+    target_link_libraries(plait::${part}_dependencies INTERFACE ${library})
+    cmake_path(GET library PARENT_PATH folder)
+    cmake_path(REPLACE_FILENAME folder include)
+    if(EXISTS ${folder}/${header})
+      target_include_directories(plait::${part}_dependencies INTERFACE ${folder})
+    endif()
+  endif()
+endfunction()
+plait_link_toolkit_library(linalg cublas cublas_v2.h)
+plait_link_toolkit_library(solve cusolver cusolverDn.h)
+plait_link_toolkit_library(fft cufft cufft.h)
 
 # Debian's libblas has the C interface, but that of other systems has only Fortran's.
 function(plait_has_cblas result library)
@@ -97,6 +107,24 @@ if(PLAIT_BLAS_LIBRARY AND PLAIT_BLAS_INCLUDE_DIR)
   target_link_libraries(plait::linalg_dependencies INTERFACE ${PLAIT_BLAS_LIBRARY})
 endif()
 
+find_library(PLAIT_LAPACK_LIBRARY NAMES lapacke DOC "LAPACK's C interface, for plait::solve in host space")
+find_path(PLAIT_LAPACK_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas flexiblas DOC "The folder that holds its lapacke.h")
+if(plait_has_blas AND PLAIT_LAPACK_LIBRARY AND PLAIT_LAPACK_INCLUDE_DIR)
+  set(plait_has_lapack ON)
+  target_include_directories(plait::solve_dependencies INTERFACE ${PLAIT_LAPACK_INCLUDE_DIR})
+  target_link_libraries(plait::solve_dependencies INTERFACE ${PLAIT_LAPACK_LIBRARY})
+endif()
+
+option(PLAIT_FFTW "Link a library with FFTW's interface into plait::fft, for host space" ON)
+find_library(PLAIT_FFTW_LIBRARY NAMES fftw3 DOC "A library with FFTW's interface for double")
+find_library(PLAIT_FFTWF_LIBRARY NAMES fftw3f DOC "The same for float")
+find_path(PLAIT_FFTW_INCLUDE_DIR fftw3.h DOC "The folder that holds its fftw3.h")
+if(PLAIT_FFTW AND PLAIT_FFTW_LIBRARY AND PLAIT_FFTWF_LIBRARY AND PLAIT_FFTW_INCLUDE_DIR)
+  set(plait_has_fftw ON)
+  target_include_directories(plait::fft_dependencies INTERFACE ${PLAIT_FFTW_INCLUDE_DIR})
+  target_link_libraries(plait::fft_dependencies INTERFACE ${PLAIT_FFTW_LIBRARY} ${PLAIT_FFTWF_LIBRARY})
+endif()
+
 # MPI's own target brings compiler flags that nvcc does not take.
 add_library(plait::mpi_dependencies INTERFACE IMPORTED GLOBAL)
 if(CMAKE_CXX_COMPILER_LOADED)
@@ -111,6 +139,12 @@ endif()
 # For find_package, which may be called again in a scope that has none of the variables above.
 if(plait_has_cublas OR plait_has_blas)
   set_property(TARGET plait::dependencies APPEND PROPERTY plait_components linalg)
+endif()
+if((plait_has_cublas AND plait_has_cusolver) OR plait_has_lapack)
+  set_property(TARGET plait::dependencies APPEND PROPERTY plait_components solve)
+endif()
+if(plait_has_cufft OR plait_has_fftw)
+  set_property(TARGET plait::dependencies APPEND PROPERTY plait_components fft)
 endif()
 if(plait_has_mpi)
   set_property(TARGET plait::dependencies APPEND PROPERTY plait_components mpi)

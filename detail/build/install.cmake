@@ -6,7 +6,7 @@ set(plait_package_dir ${CMAKE_INSTALL_DATADIR}/cmake/plait)
 install(DIRECTORY include/plait DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} PATTERN detail EXCLUDE)
 install(DIRECTORY detail DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/plait REGEX "/detail/build$" EXCLUDE)
 
-install(TARGETS plait plait_linalg plait_mpi EXPORT plait-targets)
+install(TARGETS plait plait_linalg plait_solve plait_fft plait_mpi EXPORT plait-targets)
 install(EXPORT plait-targets NAMESPACE plait:: DESTINATION ${plait_package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/plait-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)

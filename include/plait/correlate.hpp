@@ -12,33 +12,37 @@ namespace plait {
 
 namespace detail {
 
-/// Along an axis with w weights, the one at index w / 2 meets the cell itself.
-/// A convolution then runs backwards.
-template <class Input, class Weights, class Boundary>
-auto make_correlation(const char* name, const Input& input, const Weights& weights, const Boundary& rules,
-                      bool backwards) {
-  constexpr int rank = Input::rank;
-  static_assert(rank > 0 && Weights::rank == rank,
-                "plait: the weights need as many axes as the input; or use correlate1d");
-  using result = promote_t<value_of<Input>, value_of<Weights>>;
-  using sum = compute_t<result>;
+/// The weights as a correlation in type T takes them, and its halo. Along an axis with w weights, the one at index w / 2
+/// meets the cell itself. A convolution then runs backwards.
+template <class T, int Rank, class Weights, class Boundary>
+auto taps_and_halo(const char* name, const dims<Rank>& shape, const Weights& weights, const Boundary& rules,
+                   bool backwards) {
   if (product(weights.shape) == 0) fail<shape_error>(name, "the weights are empty: shape ", weights.shape);
   if (product(weights.shape) > INT32_MAX)
     fail<shape_error>(name, "weights of shape ", weights.shape, " are more than the limit of ", INT32_MAX);
 
-  dims<rank> before{};
-  axis_map<rank, rank> order;
-  for (int k = 0; k < rank; ++k) {
+  dims<Rank> before{};
+  axis_map<Rank, Rank> order;
+  for (int k = 0; k < Rank; ++k) {
     const index_t width = weights.shape[k];
     before[k] = backwards ? (width - 1) / 2 : width / 2;
     order.start[k] = backwards ? width - 1 : 0;
     order.walk(k, k, width, backwards ? -1 : 1);
   }
-  const dims<rank> after = weights.shape - before - splat<rank>(1);
-  auto taps = converted<sum>(remap(weights, order));
-  return converted<result>(make_stencil<sum>(name, weighted_rule<decltype(taps)>{std::move(taps)},
-                                             make_halo<sum>(name, input.shape, before, after, rules),
-                                             converted<sum>(input)));
+  const dims<Rank> after = weights.shape - before - splat<Rank>(1);
+  return std::pair(converted<T>(remap(weights, order)), make_halo<T>(name, shape, before, after, rules));
+}
+
+template <class Input, class Weights, class Boundary>
+auto make_correlation(const char* name, const Input& input, const Weights& weights, const Boundary& rules,
+                      bool backwards) {
+  static_assert(Input::rank > 0 && Weights::rank == Input::rank,
+                "plait: the weights need as many axes as the input; or use correlate1d");
+  using result = promote_t<value_of<Input>, value_of<Weights>>;
+  using sum = compute_t<result>;
+  auto [taps, halo] = taps_and_halo<sum>(name, input.shape, weights, rules, backwards);
+  return converted<result>(
+      make_stencil<sum>(name, weighted_rule<decltype(taps)>{std::move(taps)}, halo, converted<sum>(input)));
 }
 
 }  // namespace detail

@@ -22,6 +22,13 @@ struct trace_measure {
   }
 };
 
+/// The trace of a real or complex product of square factors is the product of theirs.
+template <is_inexact_kron Node>
+  requires(Node::rank == 2)
+auto trace_of(const Node& source, index_t offset) {
+  return expr(make_by_factors<value_of<Node>>(trace_measure{offset}, source));
+}
+
 struct norm_measure {
   static constexpr const char* name = "norm";
 
@@ -87,15 +94,7 @@ auto outer(const A& a, const B& b) {
       detail::make_reshape<false>(detail::node_of(b), detail::dims<2>{1, b.size()})));
 }
 
-/// The trace of a real or complex product of square factors is the product of theirs.
-template <expression E, detail::nothing... None>
-  requires detail::is_inexact_kron<detail::node_t<E>> && (E::rank == 2)
-auto trace(const E& e, detail::any_index offset = 0, None... /*none*/) {
-  return expr(detail::make_by_factors<typename E::value_type>(detail::trace_measure{offset.value},
-                                                              detail::node_of(e)));
-}
-
-/// So is the norm of any real or complex product.
+/// The norm of a real or complex product is the product of its factors' norms.
 template <expression E>
   requires detail::is_inexact_kron<detail::node_t<E>>
 auto norm(const E& e) {

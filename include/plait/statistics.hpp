@@ -50,6 +50,12 @@ auto stretch_of(const Node& source, int axis, index_t skipped, index_t length) {
   return expr(remap<true>(source, range_map(source.shape, axis, skipped, length)));
 }
 
+/// A node with a quicker way has an overload.
+template <class Node>
+auto trace_of(const Node& source, index_t offset) {
+  return plait::sum(plait::diagonal(expr(source), offset), -1);
+}
+
 /// The distance between the two cells of a difference.
 template <class T>
 struct spacing_fn {
@@ -92,7 +98,7 @@ auto nanmax(const E& e, const Along&... along) {
 /// The sum of `diagonal(e, offset)`, which lies in the first two axes.
 template <expression E, detail::nothing... None>
 auto trace(const E& e, detail::any_index offset = 0, None... /*none*/) {
-  return plait::sum(plait::diagonal(e, offset), -1);
+  return trace_of(detail::node_of(e), offset.value);
 }
 
 /// e[i + 1] - e[i] along `axis`. For bools, whether the two differ.

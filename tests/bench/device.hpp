@@ -21,6 +21,12 @@ std::int64_t bytes_of(const Arrays&... arrays) {
   return ((arrays.size() * std::int64_t{sizeof(typename Arrays::value_type)}) + ...);
 }
 
+/// Whether two arrays differ nowhere by more than this part of the largest cell.
+template <class A, class B>
+bool is_close(const A& a, const B& b, double tolerance = 1e-4) {
+  return (amax(abs(a - b)) / amax(abs(b))).item() < tolerance;
+}
+
 /// Blocks of 256 threads, with a thread for each element: how the plain kernels are launched.
 inline unsigned blocks_for(std::int64_t elements) { return static_cast<unsigned>((elements + 255) / 256); }
 

@@ -1,32 +1,40 @@
 #include "linalg.hpp"
-#include "oracle.hpp"
+#include "near.hpp"
 
 namespace test {
 namespace {
 
-/// The oracle gives a complex matrix as its real part and then its imaginary part.
-matrix<complex64> from_parts(dice& rng, const dense& parts) {
-  scattered<float, 3> both(rng, parts);
-  return slice(both.view(), 0) + complex64(0, 1) * slice(both.view(), 1);
-}
-
-template <class E>
-void check_parts(const E& e, const dense& expected) {
-  const matrix<complex64> got = e;
-  const auto part = plait::iota<int>(2);
-  const dense parts = values_of(where(reshape(part, 2, 1, 1) == 0, real(got), imag(got)));
-  CHECK(snapped(parts, expected, 2e-4) == expected);
-}
-
 TEST_CASE("complex Kronecker algebra agrees with NumPy" * doctest::skip(no_oracle())) {
   dice rng(96);
   for (const oracle_case& given : ask_oracle("kronecker", "products")) {
-    const auto a = from_parts(rng, given["a"]), b = from_parts(rng, given["b"]);
-    const auto x = from_parts(rng, given["x"]), y = from_parts(rng, given["y"]);
-    check_parts(matmul(kron(a, b), x), given["right"]);
-    check_parts(matmul(y, transpose(conj(complex64(2, -1) * kron(a, b)))), given["left"]);
-    check_parts(outer(a, slice(b, 0)), given["outer"]);
-    check_parts(khatri_rao(x, slice(x, plait::range{0, 3})), given["khatri_rao"]);
+    const auto read = [&](const char* name) {
+      return eval(given_array<complex64, 2>(rng, given[name]).view());
+    };
+    const auto a = read("a"), b = read("b"), x = read("x"), y = read("y");
+    check_near(matmul(kron(a, b), x), given["right"]);
+    check_near(matmul(y, transpose(conj(complex64(2, -1) * kron(a, b)))), given["left"]);
+    check_near(outer(a, slice(b, 0)), given["outer"]);
+    check_near(khatri_rao(x, slice(x, plait::range{0, 3})), given["khatri_rao"]);
+  }
+}
+
+TEST_CASE("batched products, contractions and powers agree with NumPy" * doctest::skip(no_oracle())) {
+  dice rng(97);
+  int power = 0;
+  for (const oracle_case& given : ask_oracle("kronecker", "dense")) {
+    const given_array<complex64, 4> a(rng, given["a"]);
+    const given_array<complex64, 3> b(rng, given["b"]), c(rng, given["c"]), s(rng, given["s"]);
+    const given_array<complex64, 2> u(rng, given["u"]);
+    const auto column = slice(b.view(), 0, plait::whole, 0);
+    check_near(matmul(a.view(), b.view()), given["batched"]);
+    check_near(matmul(a.view(), column), given["by_vector"]);
+    check_near(matmul(column, b.view()), given["of_vector"]);
+    check_near(matmul(a.view(), slice(b.view(), 0)), given["by_matrix"]);
+    check_near(matmul(slice(a.view(), 0, 0), b.view()), given["of_matrix"]);
+    check_near(tensordot(a.view(), c.view(), plait::axes{-1, 2}, plait::axes{0, 2}), given["tensordot"]);
+    check_near(matrix_power(s.view(), power++), given["power"]);
+    check_near(vecdot(s.view(), slice(s.view(), 0), -2), given["vecdot"]);
+    check_near(cross(u.view(), slice(u.view(), 0)), given["cross"]);
   }
 }
 

@@ -20,3 +20,13 @@ def random_shape(*most):
 
 def main(topics):
     topics[sys.argv[1]]()
+
+
+def emit_parts(**arrays):
+    """Each array as its real part and then its imaginary part."""
+    emit(**{name: np.stack([np.real(values), np.imag(values)]) for name, values in arrays.items()})
+
+
+def normal(*shape):
+    """Complex numbers, unless the topic is "real"."""
+    return rng.normal(size=shape) + (0 if sys.argv[1] == "real" else 1j * rng.normal(size=shape))

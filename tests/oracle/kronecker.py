@@ -1,16 +1,8 @@
-"""Seeded Kronecker cases in complex numbers, answered by NumPy and SciPy with the products written out."""
+"""Seeded products in complex numbers, answered by NumPy and SciPy with each Kronecker product written out."""
 
 import numpy as np
-from cases import emit, main, random_shape, rng
+from cases import emit_parts, main, normal, random_shape, rng
 from scipy import linalg
-
-
-def normal(*shape):
-    return rng.normal(size=shape) + 1j * rng.normal(size=shape)
-
-
-def emit_parts(**arrays):
-    emit(**{name: np.stack([values.real, values.imag]) for name, values in arrays.items()})
 
 
 def products():
@@ -23,4 +15,14 @@ def products():
                    outer=np.outer(a, b[0]), khatri_rao=linalg.khatri_rao(x, x[:3]))
 
 
-main({"products": products})
+def dense():
+    for k in range(20):
+        p, q, m, d, n = random_shape(3, 4, 5, 6, 7)
+        a, b, s = normal(p, 1 if k % 2 else q, m, d), normal(q, d, n), normal(q, m, m) / m
+        c, u = normal(d, n, m), normal(m, 3)
+        emit_parts(a=a, b=b, c=c, s=s, u=u, batched=a @ b, by_vector=a @ b[0, :, 0], of_vector=b[0, :, 0] @ b, by_matrix=a @ b[0],
+                   of_matrix=a[0, 0] @ b, tensordot=np.tensordot(a, c, ([3, 2], [0, 2])), power=np.linalg.matrix_power(s, k),
+                   vecdot=(s.conj() * s[0]).sum(-2), cross=np.cross(u, u[0]))
+
+
+main({"products": products, "dense": dense})

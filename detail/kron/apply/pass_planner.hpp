@@ -20,7 +20,19 @@ class pass_planner {
 
   /// `outer` and `inner` are the sizes of the axes before and after the one that `product` is applied along.
   /// An identity has no passes.
-  static passes plan(const stages& product, index_t outer, index_t inner) {
+  static passes plan(const stages& product, index_t outer, index_t inner, bool may_be_long) {
+    passes usual = pass_planner(tuning::apply_length, tuning::apply_extent<T>).plan(product, outer, inner);
+    if (!may_be_long || usual.size() < 2) return usual;
+    passes fewer =
+        pass_planner(tuning::apply_long_length, tuning::apply_long_extent<T>).plan(product, outer, inner);
+    return fewer.size() < usual.size() ? fewer : usual;
+  }
+
+ private:
+  pass_planner(index_t most_length, index_t most_extent)
+      : most_length_(most_length), most_extent_(most_extent) {}
+
+  [[nodiscard]] passes plan(const stages& product, index_t outer, index_t inner) const {
     const std::vector<stages> groups = packed(merged(product));
     std::vector<dims<2>> shapes;
     std::vector<std::size_t> order;
@@ -39,7 +51,8 @@ class pass_planner {
     // the first, and in the end all are back in their places.
     const bool rotates = outer == 1 && inner == 1 && order.size() == groups.size() && groups.size() > 2 &&
                          std::ranges::is_sorted(order, std::greater{}) &&
-                         !std::all_of(groups.begin() + 1, groups.end() - 1, is_tiled);
+                         !std::all_of(groups.begin() + 1, groups.end() - 1,
+                                      [&](const stages& group) { return is_tiled(group); });
 
     passes all;
     for (const std::size_t k : order) {
@@ -66,7 +79,6 @@ class pass_planner {
     return all;
   }
 
- private:
   static index_t extent_of(const stage<T, Space>& part) { return greater_of(part.shape[0], part.shape[1]); }
 
   static dims<2> shape_of(const stages& group) {
@@ -100,14 +112,16 @@ class pass_planner {
   }
 
   /// Whether the tiled kernel can take all of these at once.
-  static bool is_tiled(const stages& group) {
+  [[nodiscard]] bool is_tiled(const stages& group) const {
     index_t length = 1;
     std::size_t factors = 0;
     for (const auto& part : group) {
-      if (extent_of(part) > (part.is_identity() ? tuning::apply_length : tuning::apply_extent<T>))
+      if (extent_of(part) > (part.is_identity() ? most_length_
+                             : group.size() > 1 ? most_extent_
+                                                : tuning::apply_extent<T>))
         return false;
       length *= extent_of(part);
-      if (length > tuning::apply_length) return false;
+      if (length > most_length_) return false;
       factors += part.factors.size();
     }
     const dims<2> shape = shape_of(group);
@@ -116,7 +130,7 @@ class pass_planner {
   }
 
   /// Groups that each take one pass, and lone identities, which take none.
-  static std::vector<stages> packed(const stages& all) {
+  [[nodiscard]] std::vector<stages> packed(const stages& all) const {
     std::vector<stages> groups;
     for (auto end = all.end(); end != all.begin();) {
       auto first = end - 1;
@@ -127,6 +141,9 @@ class pass_planner {
     }
     return groups;
   }
+
+  index_t most_length_;
+  index_t most_extent_;
 };
 
 }  // namespace plait::detail

@@ -1,0 +1,281 @@
+// Factorisations on the GPU: by cuSOLVER one matrix at a time, or by the routines that it and cuBLAS have for batches of small
+// ones. Their memory comes from the pool.
+#pragma once
+
+#include <plait/detail/backend/items_cuda.hpp>
+#include <plait/detail/blas/cuda.hpp>
+#include <plait/detail/blas/matrices.hpp>
+#include <plait/detail/expr/math.hpp>
+#include <plait/detail/plan/assign.hpp>
+#include <plait/detail/solve/job.hpp>
+
+#include <cusolverDn.h>
+
+namespace plait::detail {
+
+inline void check(cusolverStatus_t status, const char* operation) {
+  if (status == CUSOLVER_STATUS_SUCCESS) return;
+  if (status == CUSOLVER_STATUS_ALLOC_FAILED) fail<out_of_memory>(operation, "cuSOLVER could not allocate");
+  if (status == CUSOLVER_STATUS_INVALID_VALUE || status == CUSOLVER_STATUS_NOT_SUPPORTED)
+    fail<shape_error>(operation, "cuSOLVER does not take a matrix of this size (status ",
+                      static_cast<int>(status), ")");
+  fail<cuda_error>(operation, "cuSOLVER failed with status ", static_cast<int>(status));
+}
+
+template <class T>
+leaf<T, 1, device> scratch_of(index_t count) {
+  return allocate_leaf<T, device>(dims<1>{count}, lifetime::temporary);
+}
+
+/// Routines for batches take a pointer to each matrix.
+template <class T>
+struct fill_pointers {
+  const void** pointers;
+  const T* first;
+  index_t stride;
+
+  PLAIT_INLINE void operator()(index_t k) const { pointers[k] = first + k * stride; }
+};
+
+template <class T>
+untyped point_to(const void** pointers, const T* first, index_t stride, index_t count) {
+  run_items(device{}, count, 1, fill_pointers<T>{pointers, first, stride});
+  return {static_cast<const void*>(pointers)};
+}
+
+/// Calls `call(first, count)` for parts of a batch.
+template <class Call>
+void for_each_part(index_t count, const Call& call) {
+  for (index_t first = 0; first < count; first += tuning::batch_part)
+    call(first, static_cast<int>(lesser(count - first, tuning::batch_part)));
+}
+
+class solver_lease : public handle_lease<cusolverDnHandle_t> {
+ public:
+  explicit solver_lease(const char* name)
+      : handle_lease(name, "cuSOLVER",
+                     [&](cusolverDnHandle_t* made) { check(cusolverDnCreate(made), name); }),
+        name_(name) {
+    check(cusolverDnSetStream(handle(), library_stream()), name);
+  }
+
+  /// Calls a routine of the 64-bit interface for each of `count` matrices. `with(k, call)` gives `call` the arguments for one,
+  /// from the third to the last type.
+  template <class Query, class Routine, class With>
+  void for_each(index_t count, int* info, Query query, Routine routine, const With& with) const {
+    std::size_t on_device = 0;
+    std::size_t on_host = 0;
+    with(0, [&](auto... given) { check(query(handle(), nullptr, given..., &on_device, &on_host), name_); });
+    const auto device_bytes = scratch_of<std::uint8_t>(static_cast<index_t>(on_device));
+    std::vector<std::byte> host_bytes(on_host);
+    for (index_t k = 0; k < count; ++k) {
+      with(k, [&](auto... given) {
+        check(routine(handle(), nullptr, given..., device_bytes.data, on_device, host_bytes.data(), on_host,
+                      info + k),
+              name_);
+      });
+    }
+    if (on_host > 0) memory<device>::synchronize();
+  }
+
+ private:
+  const char* name_;
+};
+
+/// The default settings of a Jacobi method.
+template <class Settings>
+auto jacobi_settings(const char* name, cusolverStatus_t (*create)(Settings**),
+                     cusolverStatus_t (*destroy)(Settings*)) {
+  Settings* made = nullptr;
+  check(create(&made), name);
+  return std::unique_ptr<Settings, decltype(destroy)>(made, destroy);
+}
+
+template <class T>
+void run_lu(device /*space*/, const matrix_stack<T>& a, int* pivots, int* info) {
+  const cudaDataType type = cuda_type_of<T>;
+  const int n = a.narrow(a.rows);
+  if (tuning::is_worth_batching(a.count, n)) {
+    const auto getrf =
+        routine_for<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched);
+    const auto pointers = scratch_of<const void*>(lesser(a.count, tuning::batch_part));
+    const auto workspace = scratch_of<std::uint8_t>(tuning::blas_workspace(0, n));
+    const blas_lease lease(a.name, bytes_in(workspace));
+    return for_each_part(a.count, [&](index_t k, int count) {
+      const untyped each = point_to(pointers.data, a.data + k * a.cells(), a.cells(), count);
+      check(getrf(lease.handle(), n, each, n, pivots + k * n, info + k, count), a.name);
+    });
+  }
+  // Only the routine itself takes the pivots.
+  const auto query = [](auto handle, auto params, auto m, auto columns, auto of_cells, auto cells, auto pitch,
+                        index_t* /*pivots*/, auto... rest) {
+    return cusolverDnXgetrf_bufferSize(handle, params, m, columns, of_cells, cells, pitch, rest...);
+  };
+  const auto wide = scratch_of<index_t>(a.count * n);
+  solver_lease(a.name).for_each(a.count, info, query, cusolverDnXgetrf, [&](index_t k, auto call) {
+    call(n, n, type, a[k], n, wide.data + k * n, type);
+  });
+  assign(a.name, leaf<int, 1, device>{pivots, wide.shape, {1}, {}}, wide);
+}
+
+template <class T>
+void run_cholesky(device /*space*/, const matrix_stack<T>& a, int* info) {
+  const cudaDataType type = cuda_type_of<T>;
+  const int n = a.narrow(a.rows);
+  const solver_lease lease(a.name);
+  if (!tuning::is_worth_batching(a.count, n)) {
+    return lease.for_each(
+        a.count, info, cusolverDnXpotrf_bufferSize, cusolverDnXpotrf,
+        [&](index_t k, auto call) { call(CUBLAS_FILL_MODE_LOWER, n, type, a[k], n, type); });
+  }
+  const auto potrf = routine_for<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, cusolverDnCpotrfBatched,
+                                    cusolverDnZpotrfBatched);
+  const auto pointers = scratch_of<const void*>(lesser(a.count, tuning::batch_part));
+  for_each_part(a.count, [&](index_t k, int count) {
+    const untyped each = point_to(pointers.data, a.data + k * a.cells(), a.cells(), count);
+    check(potrf(lease.handle(), CUBLAS_FILL_MODE_LOWER, n, each, n, info + k, count), a.name);
+  });
+}
+
+template <class T>
+void run_eigh(device /*space*/, const matrix_stack<T>& a, part_t<T>* values, bool wants_vectors, int* info) {
+  const cudaDataType type = cuda_type_of<T>;
+  const cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
+  const cusolverEigMode_t mode = wants_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  const int n = a.narrow(a.rows);
+  const solver_lease lease(a.name);
+  if (a.count == 1 || n > tuning::jacobi_extent) {
+    return lease.for_each(
+        a.count, info, cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, [&](index_t k, auto call) {
+          call(mode, lower, n, type, a[k], n, cuda_type_of<part_t<T>>, values + k * n, type);
+        });
+  }
+  const auto query = routine_for<T>(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
+                                    cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize);
+  const auto heevj = routine_for<T>(cusolverDnSsyevjBatched, cusolverDnDsyevjBatched, cusolverDnCheevjBatched,
+                                    cusolverDnZheevjBatched);
+  const auto settings = jacobi_settings(a.name, cusolverDnCreateSyevjInfo, cusolverDnDestroySyevjInfo);
+  for_each_part(a.count, [&](index_t k, int count) {
+    int size = 0;
+    check(query(lease.handle(), mode, lower, n, a[k], n, values + k * n, &size, settings.get(), count),
+          a.name);
+    const auto work = scratch_of<T>(size);
+    check(heevj(lease.handle(), mode, lower, n, a[k], n, values + k * n, untyped{work.data}, size, info + k,
+                settings.get(), count),
+          a.name);
+  });
+}
+
+template <class T>
+void run_qr(device /*space*/, const matrix_stack<T>& a, T* scales) {
+  const cudaDataType type = cuda_type_of<T>;
+  const auto info = scratch_of<int>(a.count);
+  solver_lease(a.name).for_each(
+      a.count, info.data, cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, [&](index_t k, auto call) {
+        call(a.rows, a.columns, type, a[k], a.rows, type, scales + k * lesser(a.rows, a.columns), type);
+      });
+}
+
+template <class T>
+void run_reflectors(device /*space*/, const matrix_stack<T>& q, const T* scales, index_t count) {
+  const auto query = routine_for<T>(cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize,
+                                    cusolverDnCungqr_bufferSize, cusolverDnZungqr_bufferSize);
+  const auto ungqr = routine_for<T>(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr);
+  q.check_size(q.cells());  // it has no 64-bit form
+  const int m = q.narrow(q.rows);
+  const int n = q.narrow(q.columns);
+  const solver_lease lease(q.name);
+  int size = 0;
+  check(query(lease.handle(), m, n, q.narrow(count), q[0], m, untyped{scales}, &size), q.name);
+  const auto work = scratch_of<T>(size);
+  const auto info = scratch_of<int>(1);
+  for (index_t k = 0; k < q.count; ++k)
+    check(ungqr(lease.handle(), m, n, q.narrow(count), q[k], m, untyped{scales + k * count},
+                untyped{work.data}, size, info.data),
+          q.name);
+}
+
+template <class T>
+void run_svd(device /*space*/, const matrix_stack<T>& a, part_t<T>* values, const matrix_stack<T>& u,
+             const matrix_stack<T>& vh, int* info) {
+  const cudaDataType type = cuda_type_of<T>;
+  const int m = a.narrow(a.rows);
+  const int n = a.narrow(a.columns);
+  const solver_lease lease(a.name);
+  if (a.count == 1 || m > tuning::jacobi_extent) {
+    const signed char wanted = u.columns == 0 ? 'N' : u.columns > n ? 'A' : 'S';
+    return lease.for_each(a.count, info, cusolverDnXgesvd_bufferSize, cusolverDnXgesvd,
+                          [&](index_t k, auto call) {
+                            call(wanted, wanted, m, n, type, a[k], m, cuda_type_of<part_t<T>>, values + k * n,
+                                 type, u[k], m, type, vh[k], n, type);
+                          });
+  }
+
+  // The Jacobi method gives all of U, and V in place of its adjoint.
+  const auto query = routine_for<T>(cusolverDnSgesvdjBatched_bufferSize, cusolverDnDgesvdjBatched_bufferSize,
+                                    cusolverDnCgesvdjBatched_bufferSize, cusolverDnZgesvdjBatched_bufferSize);
+  const auto gesvdj = routine_for<T>(cusolverDnSgesvdjBatched, cusolverDnDgesvdjBatched,
+                                     cusolverDnCgesvdjBatched, cusolverDnZgesvdjBatched);
+  const auto settings = jacobi_settings(a.name, cusolverDnCreateGesvdjInfo, cusolverDnDestroyGesvdjInfo);
+  const cusolverEigMode_t mode = u.columns > 0 ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
+  for_each_part(a.count, [&](index_t k, int count) {
+    const auto left = allocate_leaf<T, device>(dims<3>{count, m, m}, lifetime::temporary);
+    const auto right = allocate_leaf<T, device>(dims<3>{count, n, n}, lifetime::temporary);
+    const auto call = [&](auto routine, auto... rest) {
+      check(routine(lease.handle(), mode, m, n, a[k], m, values + k * n, untyped{left.data}, m,
+                    untyped{right.data}, n, rest..., settings.get(), count),
+            a.name);
+    };
+    int size = 0;
+    call(query, &size);
+    const auto work = scratch_of<T>(size);
+    call(gesvdj, untyped{work.data}, size, info + k);
+    if (u.columns == 0) return;
+    const leaf<T, 3, device> wanted{u[k], {count, u.columns, m}, {u.cells(), m, 1}, {}};
+    assign(a.name, wanted, remap(left, box_map({}, wanted.shape)));
+    using adjoint_fn = std::conditional_t<complex_number<T>, conj_fn, convert_fn<T>>;
+    assign(a.name, leaf<T, 3, device>{vh[k], right.shape, {vh.cells(), 1, n}, {}},
+           make_map("conj", adjoint_fn{}, right.shape, right));
+  });
+}
+
+/// The workspace ends in room for the pointers to a part of each batch.
+template <class T>
+void run_triangular(device /*space*/, const triangular_job<T>& job) {
+  const char* const name = "solve";
+  const index_t room = lesser(job.batches, tuning::batch_part);
+  const std::size_t own_bytes = job.workspace.size() - 2 * room * sizeof(void*);
+  auto* const pointers = reinterpret_cast<const void**>(job.workspace.data() + own_bytes);
+  const blas_lease lease(name, job.workspace.first(own_bytes));
+
+  const T one = 1;
+  const cublasFillMode_t fill = job.reads_lower() ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
+  const cublasOperation_t on_a = job.transposes() ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const cublasDiagType_t diagonal = job.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+  const auto call = [&](auto trsm, untyped a, untyped x, auto... count) {
+    check(trsm(lease.handle(), job.divides_from_left() ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill, on_a,
+               diagonal, job.stored_rows(), job.stored_columns(), untyped{&one}, a, job.a.pitch, x,
+               job.x.pitch, count...),
+          name);
+  };
+  if (tuning::is_worth_batching(job.batches, job.order)) {
+    return for_each_part(job.batches, [&](index_t k, int count) {
+      call(routine_for<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64, cublasCtrsmBatched_64,
+                          cublasZtrsmBatched_64),
+           point_to(pointers, job.a.from(0, 0, k).data, job.a.batch_stride, count),
+           point_to(pointers + room, job.x.from(0, 0, k).data, job.x.batch_stride, count), count);
+    });
+  }
+  for (index_t k = 0; k < job.batches; ++k) {
+    const untyped a{job.a.from(0, 0, k).data};
+    const untyped x{job.x.from(0, 0, k).data};
+    if (job.columns > 1) {
+      call(routine_for<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64), a, x);
+    } else {
+      const auto trsv = routine_for<T>(cublasStrsv_64, cublasDtrsv_64, cublasCtrsv_64, cublasZtrsv_64);
+      check(trsv(lease.handle(), fill, on_a, diagonal, job.order, a, job.a.pitch, x, 1), name);
+    }
+  }
+}
+
+}  // namespace plait::detail

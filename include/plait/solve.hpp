@@ -1,0 +1,237 @@
+// Linear systems, determinants and norms, of dense matrices and of Kronecker structures, which are never written out.
+// Device space needs cuSOLVER and host space LAPACK; the CMake target plait::solve brings both.
+//
+// Axes before the last two are a batch, and batches broadcast. As in NumPy, a right side is a vector only if it has one axis.
+// What factors a matrix returns arrays, waits for the stream and cannot be recorded.
+#pragma once
+
+#include <plait/detail/solve/norm.hpp>
+#include <plait/factorize.hpp>
+
+namespace plait {
+
+/// NumPy's `ord`, which may be infinite.
+struct norm_order {
+  double value;
+
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  explicit norm_order(Number order) : value(static_cast<double>(order)) {}
+};
+
+/// For `matrix_norm`: the sum of the singular values.
+inline constexpr struct nuclear_t {
+} nuclear;
+
+namespace detail {
+
+/// The determinants of a batch, along one axis.
+template <class Space, class E>
+auto determinants_of(const char* name, const E& a) {
+  if constexpr (kept_factors<E>) {
+    return a.determinants();
+  } else if constexpr (kron_structured<E>) {
+    return kron_determinant<solver_t<E>, space_of<E, Space>>(name, node_of(a));
+  } else {
+    square_order(name, node_of(a).shape);
+    return triangular_factors(name, stack_of<solver_t<E>, space_of<E, Space>>(name, a), false).determinants();
+  }
+}
+
+/// The same Kronecker product of `change(leaf)` for each factor. An identity stays.
+template <class T, class Space, class Node, class Change>
+auto with_factors(const Node& source, Change& change) {
+  if constexpr (is_eye<Node>) {
+    return node_of(plait::eye<T>(source.shape[0]));
+  } else if constexpr (is_kron_list<Node> && structure_of<Node> == structure::kronecker) {
+    std::vector<factor<T, Space>> list;
+    for (const leaf<value_of<Node>, 2, Space>& next : source.op.leaves())
+      list.push_back({with_factors<T, Space>(next, change)});
+    return make_kron_list(std::move(list));
+  } else if constexpr (is_kron_product<Node> && structure_of<Node> == structure::kronecker) {
+    const auto left = with_factors<T, Space>(nth<0>(source.children), change);
+    return make_kron<kron_product>("kron", left, with_factors<T, Space>(nth<1>(source.children), change));
+  } else {
+    check_written_out("kron", source, "a factor is no plain product");
+    return leaf<T, 2, Space>(node_of(change(as_contiguous<T, Space>(source))));
+  }
+}
+
+template <class E>
+concept plain_kron = kron_structured<E> && is_kron_product<node_t<E>>;
+
+template <class T, class Space, class E>
+array<T, E::rank, Space> dense_cholesky(const E& a, triangle part) {
+  const auto& shape = node_of(a).shape;
+  square_order("cholesky", shape);
+  // The upper factor of a matrix is the transpose of the lower one of its transpose.
+  auto stack = stack_of<T, Space>("cholesky", a, part == triangle::upper);
+  factor_cholesky("cholesky", stack);
+  return with_batch(part == triangle::upper ? plait::eval(plait::triu(stack))
+                                            : plait::eval(plait::tril(plait::matrix_transpose(stack))),
+                    shape);
+}
+
+template <class E, class... Along>
+auto power_norm(const char* name, const E& e, double order, const Along&... along) {
+  using result = part_t<mean_t<element_t<E>>>;
+  using real = compute_t<result>;
+  if (is_nan(order)) fail<value_error>(name, "the order is NaN");
+  const auto sizes = plait::abs(plait::cast<compute_t<mean_t<element_t<E>>>>(e));
+  return plait::cast<result>(
+      reduce_as<real>(name, power_norm_reducer<real>{static_cast<real>(order)}, sizes, along...));
+}
+
+/// The norms of a batch, under the shape that `keepdims` asks for.
+template <bool Keep, class Norms>
+auto matrix_norms(const Norms& norms) {
+  if constexpr (Keep) {
+    return relabelled(norms, concatenated(node_of(norms).shape, dims<2>{1, 1}));
+  } else {
+    return relabelled(norms, node_of(norms).shape);
+  }
+}
+
+}  // namespace detail
+
+/// The x of a x = b, from what `factorize` kept. This is lazy, and can be recorded. Throws shape_error if the rows differ.
+template <detail::kept_factors F, expression B, detail::nothing... None>
+auto solve(const F& factors, const B& b, None... /*none*/) {
+  return expr(factors.solution(detail::node_of(b)));
+}
+
+/// The same from the matrix. Throws linalg_error if it is singular, and value_error for a large Kronecker structure that
+/// has no rule.
+template <detail::memory_space Fallback = default_space, expression A, expression B, detail::nothing... None>
+auto solve(const A& a, const B& b, None... /*none*/) {
+  using space = detail::space_of<A, detail::space_of<B, Fallback>>;
+  detail::check_sides("solve", detail::node_of(a).shape, detail::node_of(b));
+  return plait::eval(plait::solve(detail::factorize_as<detail::solver_t<A, B>, space>("solve", a, false), b));
+}
+
+/// The same from one triangle of `a`, of which the other is not read. This is lazy, so a 0 on the diagonal gives inf or NaN.
+template <expression A, expression B, detail::nothing... None>
+auto solve_triangular(const A& a, const B& b, triangle part, None... /*none*/) {
+  return expr(detail::make_substitution<detail::solver_t<A, B>>(
+      {"solve_triangular", part == triangle::lower, part == triangle::upper, false}, detail::node_of(a),
+      detail::node_of(b), [](const auto& sides, int /*axis*/) { return sides; }));
+}
+
+/// The inverse. That of a Kronecker product is the lazy product of its factors' inverses.
+/// Throws linalg_error for a singular matrix.
+template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
+auto inv(const E& a, None... /*none*/) {
+  using T = detail::solver_t<E>;
+  using space = detail::space_of<E, Fallback>;
+  const auto invert = [](const auto& dense) {
+    return detail::inverse_from(detail::factorize_dense<T, space>("inv", dense, false));
+  };
+  if constexpr (detail::plain_kron<E>) {
+    detail::square_order("inv", detail::node_of(a).shape);
+    const auto change = [&](const detail::leaf<T, 2, space>& cells) {
+      if (cells.shape[0] != cells.shape[1])
+        detail::fail<linalg_error>("inv", "the matrix is singular: a factor is not square");
+      return invert(expr(cells));
+    };
+    return expr(detail::with_factors<T, space>(detail::node_of(a), change));
+  } else {
+    return invert(a);
+  }
+}
+
+/// The L of a = L L^H, from the lower triangle, or the U of U^H U from the upper. That of a Kronecker product is the lazy
+/// product of its factors'. Throws linalg_error unless the matrix is positive definite.
+template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
+auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
+  using T = detail::solver_t<E>;
+  using space = detail::space_of<E, Fallback>;
+  if constexpr (detail::plain_kron<E>) {
+    detail::square_order("cholesky", detail::node_of(a).shape);
+    detail::definite_factors<T, space> turn("cholesky", T{1});
+    const auto change = [&](const detail::leaf<T, 2, space>& cells) {
+      return detail::dense_cholesky<T, space>(turn(cells), part);
+    };
+    const expr factor(detail::with_factors<T, space>(detail::node_of(a), change));
+    turn.finish();
+    return factor;
+  } else {
+    return detail::dense_cholesky<T, space>(a, part);
+  }
+}
+
+/// The sign and the logarithm of the determinant of any square matrix, or of what `factorize` kept.
+template <detail::memory_space Fallback = default_space, class E, detail::nothing... None>
+  requires expression<E> || detail::kept_factors<E>
+auto slogdet(const E& a, None... /*none*/) {
+  using T = detail::compute_t<detail::mean_t<typename E::value_type>>;
+  const auto [sign, logabsdet] = detail::determinants_of<Fallback>("slogdet", a);
+  const auto shape = detail::to_dims("slogdet", a.shape());
+  auto signs = detail::with_batch(plait::eval(plait::cast<T>(sign)), shape);
+  return slogdet_result<T, decltype(signs)::rank, typename decltype(signs)::space>{
+      std::move(signs), detail::with_batch(plait::eval(plait::cast<detail::part_t<T>>(logabsdet)), shape)};
+}
+
+template <detail::memory_space Fallback = default_space, class E, detail::nothing... None>
+  requires expression<E> || detail::kept_factors<E>
+auto det(const E& a, None... /*none*/) {
+  using T = detail::compute_t<detail::mean_t<typename E::value_type>>;
+  const auto [sign, logabsdet] = detail::determinants_of<Fallback>("det", a);
+  return detail::with_batch(plait::eval(plait::cast<T>(sign * plait::exp(logabsdet))),
+                            detail::to_dims("det", a.shape()));
+}
+
+/// `norm`, under the standard's name.
+template <expression E, class... Along>
+  requires detail::reduce_spec<Along...>
+auto vector_norm(const E& e, const Along&... along) {
+  return plait::norm(e, along...);
+}
+
+/// sum(abs(e)^p)^(1/p), with no overflow on the way. Infinite orders give the extremes, and 0 counts the cells that are not 0.
+template <expression E, std::same_as<keepdims_t>... Keep>
+auto vector_norm(const E& e, norm_order order, Keep... keep) {
+  return detail::power_norm("vector_norm", e, order.value, keep...);
+}
+
+template <expression E, class Along, std::same_as<keepdims_t>... Keep>
+  requires detail::reduce_spec<Along, Keep...>
+auto vector_norm(const E& e, const Along& along, norm_order order, Keep... keep) {
+  return detail::power_norm("vector_norm", e, order.value, along, keep...);
+}
+
+/// The Frobenius norm of each matrix. This is lazy.
+template <expression E, std::same_as<keepdims_t>... Keep>
+auto matrix_norm(const E& a, Keep... keep) {
+  static_assert(E::rank >= 2, "plait: this takes a matrix, or a batch of them along further axes in front");
+  if constexpr (E::rank == 2 && sizeof...(Keep) == 0) {
+    return plait::norm(a);
+  } else {
+    return plait::norm(a, axes{-2, -1}, keep...);
+  }
+}
+
+/// The greatest column sum for order 1, row sum for infinity, or singular value for 2; the least for their negatives.
+/// Throws value_error for any other.
+template <detail::memory_space Fallback = default_space, expression E, std::same_as<keepdims_t>... Keep>
+auto matrix_norm(const E& a, norm_order order, Keep... /*keep*/) {
+  using space = detail::space_of<E, Fallback>;
+  const double size = std::abs(order.value);
+  if (size != 1 && size != 2 && !detail::is_infinite(size))
+    detail::fail<value_error>("matrix_norm", "the order is 1, 2, infinity or the negative of one, not ",
+                              order.value);
+  const array<detail::part_t<detail::solver_t<E>>, E::rank - 1, space> lines =
+      size == 2 ? detail::singular_values<space>("matrix_norm", a)
+                : plait::eval<space>(
+                      plait::sum(plait::abs(plait::cast<detail::solver_t<E>>(a)), size == 1 ? -2 : -1));
+  const double extreme = std::copysign(detail::infinity_of<double>(), order.value);
+  return detail::matrix_norms < sizeof...(Keep) !=
+         0 > (plait::eval(detail::power_norm("matrix_norm", lines, extreme, -1)));
+}
+
+template <detail::memory_space Fallback = default_space, expression E, std::same_as<keepdims_t>... Keep>
+auto matrix_norm(const E& a, nuclear_t /*nuclear*/, Keep... /*keep*/) {
+  const auto values = detail::singular_values<detail::space_of<E, Fallback>>("matrix_norm", a);
+  return detail::matrix_norms < sizeof...(Keep) != 0 > (plait::eval(plait::sum(values, -1)));
+}
+
+}  // namespace plait
