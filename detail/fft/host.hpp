@@ -70,14 +70,14 @@ template <class In, class Out>
 fft_plan plan_fft(host /*space*/, const fft_job& job, const In* in, Out* out) {
   const bool in_place = static_cast<const void*>(in) == out;
   return {process::plans().find(job.key(plan_cache::on_host, in_place ? 1 : 0), [&] {
-    return shared_buffer(new fftw_transform<part_t<Out>>(job, {in}, {out}));
+    return shared_buffer(new fftw_transform<part_t<Out>>(job, untyped{in}, untyped{out}));
   })};
 }
 
 template <class In, class Out>
 void run_fft(host /*space*/, const fft_job& /*job*/, const shared_buffer& plan, In* in, Out* out,
              void* /*workspace*/) {
-  static_cast<const fftw_transform<part_t<Out>>*>(plan.get())->run({in}, {out});
+  static_cast<const fftw_transform<part_t<Out>>*>(plan.get())->run(untyped{in}, untyped{out});
 }
 
 }  // namespace plait::detail

@@ -40,7 +40,7 @@ struct fill_pointers {
 template <class T>
 untyped point_to(const void** pointers, const T* first, index_t stride, index_t count) {
   run_items(device{}, count, 1, fill_pointers<T>{pointers, first, stride});
-  return {static_cast<const void*>(pointers)};
+  return untyped{static_cast<const void*>(pointers)};
 }
 
 /// Calls `call(first, count)` for parts of a batch.

@@ -28,7 +28,7 @@ struct matrix_stack {
   index_t columns;
 
   [[nodiscard]] index_t cells() const { return rows * columns; }
-  [[nodiscard]] untyped operator[](index_t k) const { return {data + k * cells()}; }
+  [[nodiscard]] untyped operator[](index_t k) const { return untyped{data + k * cells()}; }
 
   void check_size(index_t size) const {
     if (size > INT32_MAX)

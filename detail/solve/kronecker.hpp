@@ -26,6 +26,19 @@ struct kron_solver {
   }
 };
 
+/// Whether an eigenvalue may be 0, or for a definite matrix anything but positive.
+template <class Real>
+struct is_within_noise_fn {
+  Real noise;
+  bool is_definite;
+
+  template <class T>
+  PLAIT_INLINE bool operator()(const T& value) const {
+    return is_definite ? real_fn{}(value) <= noise || abs_fn{}(imag_fn{}(value)) > noise
+                       : abs_fn{}(value) <= noise;
+  }
+};
+
 /// Its child has the right sides along `axis`. Nothing else can write the solver's memory.
 template <class T, class Space>
 struct kron_solve_op {

@@ -73,12 +73,12 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
 
 /// The row of a matrix that row i of its LU factors came from: the interchanges, undone from the last that could touch it.
 struct pivoted_row_fn {
-  const int* pivots;
+  const int* pivots;  // null if there are none
   index_t order;
 
   PLAIT_INLINE int operator()(index_t matrix, index_t i) const {
     auto row = static_cast<int>(i);
-    for (int k = row; k >= 0; --k) {
+    for (int k = pivots != nullptr ? row : -1; k >= 0; --k) {
       const int other = pivots[matrix * order + k] - 1;
       row = row == k ? other : row == other ? k : row;
     }

@@ -104,12 +104,17 @@ struct unit_of_fn {
   }
 };
 
+/// The greatest magnitude in each matrix. A reduction is slow to compile, so all the checks go through this one.
+template <class T, class Space>
+vector<part_t<T>, Space> peaks_of(const array<T, 3, Space>& stack) {
+  return plait::amax(plait::abs(plait::reshape(stack, stack.extent(0), -1)), 1);
+}
+
 /// Brings each matrix near 1, so that no square in an iteration overflows or vanishes, and gives the units.
 /// An iteration on NaN might never end, so that throws.
 template <class T, class Space>
 vector<part_t<T>, Space> normalise(const char* name, array<T, 3, Space>& stack) {
-  const auto peaks = plait::amax(plait::abs(stack), axes{1, 2});
-  vector<part_t<T>, Space> units = plait::map(unit_of_fn{}, peaks);
+  vector<part_t<T>, Space> units = plait::map(unit_of_fn{}, peaks_of(stack));
   check_info<Space>(name, plait::isnan(units), "has a cell that is not finite");
   stack *= 1 / plait::reshape(units, -1, 1, 1);
   return units;

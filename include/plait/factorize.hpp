@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/decompose.hpp>
+#include <plait/detail/solve/determinant.hpp>
 #include <plait/detail/solve/form.hpp>
 #include <plait/detail/solve/kronecker.hpp>
 
@@ -20,15 +21,15 @@ struct slogdet_result {
 
 namespace detail {
 
-/// Determinants are gathered in double precision.
-template <class T>
-using wide_t = promote_t<T, double>;
+/// The product of each row.
+template <class T, class Space>
+vector<signed_log<T>, Space> signed_logs(const matrix<T, Space>& values) {
+  return reduce_as<T>("slogdet", signed_log_reducer<T>{}, values, 1);
+}
 
-/// The determinants of the matrices whose eigenvalues are the rows of `values`, or of their square roots.
-template <class Space, class E>
-slogdet_result<wide_t<element_t<E>>, 1, Space> signed_logs(const E& values) {
-  const auto wide = plait::cast<wide_t<element_t<E>>>(values);
-  return {plait::sign(plait::prod(plait::sign(wide), 1)), plait::sum(plait::log(plait::abs(wide)), 1)};
+template <class T, class Space>
+array<T, 3, Space> adjoints_of(const array<T, 3, Space>& stack) {
+  return plait::conj(plait::matrix_transpose(stack));
 }
 
 /// The triangular factors of a stack. Cholesky's L and its adjoint share a matrix as the L and U of the others do.
@@ -41,12 +42,13 @@ struct triangular_factors {
 
   triangular_factors(const char* name, array<T, 3, Space> matrices, bool is_positive_definite)
       : stack(std::move(matrices)),
-        pivots(plait::broadcast_to(plait::iota<int>(stack.extent(1)) + 1, stack.extent(0), stack.extent(1))),
+        pivots(
+            matrix<int, Space>::uninitialized(stack.extent(0), is_positive_definite ? 0 : stack.extent(1))),
         info(plait::zeros<int>(stack.extent(0))),
         is_definite(is_positive_definite) {
     if (is_definite) {
       factor_cholesky(name, stack);
-      stack = plait::triu(stack) + plait::tril(plait::conj(plait::matrix_transpose(stack)), -1);
+      stack = plait::triu(stack) + plait::tril(adjoints_of(stack), -1);
     } else if (stack.size() > 0) {
       run_lu(Space{}, for_library(name, stack), pivots.data(), info.data());
     }
@@ -55,16 +57,15 @@ struct triangular_factors {
   /// Throws linalg_error if a matrix is singular, and gives the rows that the factors have in their order.
   [[nodiscard]] matrix<int, Space> rows(const char* name) const {
     check_info(name, info, "is singular");
-    return plait::generate(pivoted_row_fn{pivots.data(), pivots.extent(1)}, pivots.shape());
+    return plait::generate(pivoted_row_fn{pivots.data(), stack.extent(1)}, stack.extent(0), stack.extent(1));
   }
 
-  [[nodiscard]] slogdet_result<wide_t<T>, 1, Space> determinants() const {
-    const auto diagonals = plait::diagonal(plait::permute(stack, {1, 2, 0}));
-    const auto swaps = pivots != plait::iota<int>(pivots.extent(1)) + 1;
-    auto found = signed_logs<Space>(
-        plait::where(plait::expand_dims(info, 1) != 0, T{0}, plait::where(swaps, -diagonals, diagonals)));
-    found.logabsdet *= is_definite ? 2 : 1;
-    return found;
+  [[nodiscard]] vector<signed_log<T>, Space> determinants() const {
+    for (const auto* owner : {&node_of(stack).owner, &node_of(pivots).owner, &node_of(info).owner})
+      owner->order(access::read);
+    const signed_pivot_fn<T> pivot{stack.data(), pivots.data(), info.data(), stack.extent(1)};
+    return signed_logs<T, Space>(
+        plait::generate(pivot, stack.extent(0), (is_definite ? 2 : 1) * stack.extent(1)));
   }
 };
 
@@ -145,11 +146,11 @@ array<T, Rank, Space> inverse_from(const factorization<T, Rank, Space>& factors)
 /// To within the rounding of whatever computed it.
 template <class T, class Space>
 bool is_hermitian(const leaf<T, 2, Space>& cells) {
-  const expr a(cells);
-  const auto tolerance = 64 * limits_of<part_t<T>>::epsilon();
-  return a.size() == 0 || (plait::amax(plait::abs(a - plait::conj(plait::transpose(a)))) <=
-                           tolerance * plait::amax(plait::abs(a)))
-                              .item();
+  if (product(cells.shape) == 0) return true;
+  auto stack = stack_of<T, Space>("factorize", expr(cells));
+  const part_t<T> size = peaks_of(stack).item();
+  stack -= adjoints_of(stack);
+  return peaks_of(stack).item() <= 64 * limits_of<part_t<T>>::epsilon() * size;
 }
 
 /// A product can be positive definite though its factors are so only when each is divided by the sign of its first cell.
@@ -233,54 +234,25 @@ kron_solver<T, Space> diagonalise(const char* name, const shifted_form<T, Space>
   return solver;
 }
 
-/// A determinant, gathered on the host from those of factors.
-template <class T>
-struct signed_log {
-  wide_t<T> sign = 1;
-  double logabs = 0;
-
-  /// Multiplies by a power of the number that has this sign and this logarithm.
-  void times(wide_t<T> own_sign, double own_log, index_t power) {
-    logabs += power > 0 ? own_log * static_cast<double>(power) : 0;
-    for (; power > 0; power /= 2, own_sign = sign_fn{}(own_sign * own_sign))
-      sign *= power % 2 == 1 ? own_sign : 1;
-  }
-
-  template <class Space>
-  void times(const slogdet_result<wide_t<T>, 1, Space>& found, index_t power) {
-    times(found.sign.item(), found.logabsdet.item(), power);
-  }
-
-  void times(const T& scale, index_t power) {
-    const auto wide = convert<wide_t<T>>(scale);
-    times(sign_fn{}(wide), std::log(abs_fn{}(wide)), power);
-  }
-
-  template <class Space>
-  [[nodiscard]] slogdet_result<wide_t<T>, 1, Space> in() const {
-    return {plait::full(sign, 1), plait::full(logabs, 1)};
-  }
-};
-
 template <class T, class Space>
-auto determinant_of(const kron_solver<T, Space>& solver) {
-  return signed_logs<Space>(plait::reshape(expr(solver.spectrum()), 1, -1));
+matrix<T, Space> eigenvalues_of(const kron_solver<T, Space>& solver) {
+  const auto values = plait::eval(expr(solver.spectrum()));
+  return relabelled(values, dims<2>{1, values.size()});
 }
 
 template <class T, class Space, class Matrix>
-slogdet_result<wide_t<T>, 1, Space> kron_determinant(const char* name, const Matrix& source) {
+vector<signed_log<T>, Space> kron_determinant(const char* name, const Matrix& source) {
   const auto form = usable_form<T, Space>(name, source);
   const index_t order = source.shape[0];
-  if (!form.is_product()) return determinant_of(diagonalise(name, form, order, false));
-  signed_log<T> total;
-  total.times(form.scale, order);
+  if (!form.is_product()) return signed_logs(eigenvalues_of(diagonalise(name, form, order, false)));
+  auto total = signed_log<T>::of(form.scale).to_the(order);
   for (const auto& own : form.stages) {
     if (own.is_identity()) continue;
     const triangular_factors factors(name, stack_of<T, Space>(name, expr<leaf<T, 2, Space>>(own.factors[0])),
                                      false);
-    total.times(factors.determinants(), order / own.shape[0]);
+    total = total * factors.determinants().item().to_the(order / own.shape[0]);
   }
-  return total.template in<Space>();
+  return {total};
 }
 
 }  // namespace detail
@@ -309,8 +281,9 @@ class kron_factorization {
                                      b.shape, b);
   }
 
-  [[nodiscard]] auto determinants() const {
-    return solver_->has_spectrum() ? detail::determinant_of(*solver_) : determinant_.template in<Space>();
+  [[nodiscard]] vector<detail::signed_log<T>, Space> determinants() const {
+    if (solver_->has_spectrum()) return detail::signed_logs(detail::eigenvalues_of(*solver_));
+    return {determinant_};
   }
   [[nodiscard]] std::array<std::int64_t, 2> shape() const { return {order_, order_}; }
 
@@ -320,14 +293,14 @@ class kron_factorization {
     if (form.scale == T{0}) detail::fail<linalg_error>(name, "the matrix is singular");
     const T scale = is_definite ? T(detail::abs_fn{}(form.scale)) : form.scale;
     solver inverse{{detail::divide_fn{}(T{1}, scale), form.stages}, {}, {}};
-    determinant_.times(scale, order_);
+    determinant_ = determinant_.of(scale).to_the(order_);
     detail::definite_factors<T, Space> turn(name, form.scale);
     for (auto& own : inverse.factors.stages) {
       if (own.is_identity()) continue;
       const detail::leaf<T, 2, Space>& cells = own.factors[0];
       const auto factors = detail::factorize_dense<T, Space>(
           name, expr(is_definite ? detail::node_of(turn(cells)) : cells), is_definite);
-      determinant_.times(factors.determinants(), order_ / own.shape[0]);
+      determinant_ = determinant_ * factors.determinants().item().to_the(order_ / own.shape[0]);
       own = own.of(detail::node_of(detail::inverse_from(factors)));
     }
     if (is_definite) turn.finish();
@@ -340,14 +313,11 @@ class kron_factorization {
     std::int64_t longest = 1;
     for (const auto& own : form.stages)
       longest = own.is_identity() ? longest : std::max(longest, own.shape[0]);
-    const expr values(found.spectrum());
+    auto values = detail::relabelled(detail::eigenvalues_of(found), detail::dims<3>{1, 1, order_});
     const real noise = detail::limits_of<real>::epsilon() * static_cast<real>(longest) *
-                       real(plait::amax(plait::abs(values)).item());
-    // One kernel answers both questions.
-    const auto too_small = plait::where(
-        plait::full(is_definite), (plait::real(values) <= noise) || (plait::abs(plait::imag(values)) > noise),
-        plait::abs(values) <= noise);
-    if (plait::any_of(too_small).item())
+                       real(detail::peaks_of(values).item());
+    values = plait::map(detail::is_within_noise_fn<real>{noise, is_definite}, values);
+    if (detail::peaks_of(values).item() != 0)
       detail::fail<linalg_error>(
           name, is_definite ? "the matrix is not positive definite" : "the matrix is singular",
           ": an eigenvalue is not beyond the rounding error of ", noise);

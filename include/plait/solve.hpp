@@ -38,6 +38,13 @@ auto determinants_of(const char* name, const E& a) {
   }
 }
 
+template <determinant_part Part, class T, class Space, std::size_t Rank>
+auto part_of_each(const vector<signed_log<T>, Space>& determinants,
+                  const std::array<std::int64_t, Rank>& shape) {
+  return with_batch(plait::eval(plait::map(determinant_part_fn<T, Part>{}, determinants)),
+                    to_dims("slogdet", shape));
+}
+
 /// The same Kronecker product of `change(leaf)` for each factor. An identity stays.
 template <class T, class Space, class Node, class Change>
 auto with_factors(const Node& source, Change& change) {
@@ -163,21 +170,18 @@ auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
 template <detail::memory_space Fallback = default_space, class E, detail::nothing... None>
   requires expression<E> || detail::kept_factors<E>
 auto slogdet(const E& a, None... /*none*/) {
-  using T = detail::compute_t<detail::mean_t<typename E::value_type>>;
-  const auto [sign, logabsdet] = detail::determinants_of<Fallback>("slogdet", a);
-  const auto shape = detail::to_dims("slogdet", a.shape());
-  auto signs = detail::with_batch(plait::eval(plait::cast<T>(sign)), shape);
-  return slogdet_result<T, decltype(signs)::rank, typename decltype(signs)::space>{
-      std::move(signs), detail::with_batch(plait::eval(plait::cast<detail::part_t<T>>(logabsdet)), shape)};
+  const auto found = detail::determinants_of<Fallback>("slogdet", a);
+  auto sign = detail::part_of_each<detail::determinant_part::sign>(found, a.shape());
+  using signs = decltype(sign);
+  return slogdet_result<typename signs::value_type, signs::rank, typename signs::space>{
+      std::move(sign), detail::part_of_each<detail::determinant_part::logabs>(found, a.shape())};
 }
 
 template <detail::memory_space Fallback = default_space, class E, detail::nothing... None>
   requires expression<E> || detail::kept_factors<E>
 auto det(const E& a, None... /*none*/) {
-  using T = detail::compute_t<detail::mean_t<typename E::value_type>>;
-  const auto [sign, logabsdet] = detail::determinants_of<Fallback>("det", a);
-  return detail::with_batch(plait::eval(plait::cast<T>(sign * plait::exp(logabsdet))),
-                            detail::to_dims("det", a.shape()));
+  return detail::part_of_each<detail::determinant_part::whole>(detail::determinants_of<Fallback>("det", a),
+                                                               a.shape());
 }
 
 /// `norm`, under the standard's name.
