@@ -26,5 +26,5 @@ endif()
 
 if(OPTIONAL_PARTS)
   target_compile_definitions(consumer PRIVATE PACKAGE_MINOR=${plait_VERSION_MINOR})
-  target_link_libraries(consumer PRIVATE plait::linalg plait::mpi)
+  target_link_libraries(consumer PRIVATE plait::linalg plait::solve plait::fft plait::mpi)
 endif()

@@ -3,8 +3,9 @@
 #include <plait/plait.hpp>
 
 #ifdef PACKAGE_MINOR
-#include <plait/linalg.hpp>
+#include <plait/fft.hpp>
 #include <plait/mpi.hpp>
+#include <plait/solve.hpp>
 static_assert(PACKAGE_MINOR == PLAIT_VERSION_MINOR);
 #endif
 
@@ -17,6 +18,7 @@ int main() {  // NOLINT(bugprone-exception-escape)
 #ifdef PACKAGE_MINOR
   int started = 0;
   if (MPI_Initialized(&started) != MPI_SUCCESS || matmul(outer(v, v), 0.5 * v).at(0) != 15) return 1;
+  if (rfft(v).at(0) != 10.0 || cholesky(reshape(slice(v, 2), 1, 1)).item() != 2) return 1;
 #endif
   return plait::to_vector(plait::box_sum(v, 1)) == std::vector{4, 8, 9, 6} ? 0 : 1;
 }

@@ -13,8 +13,10 @@
 #define slots
 #define signals public
 
+#include <plait/fft.hpp>
 #include <plait/npy.hpp>
 #include <plait/plait.hpp>
+#include <plait/solve.hpp>
 #include <plait/sort.hpp>
 
 namespace names {
