@@ -69,10 +69,18 @@ class cufft_transform final : public buffer {
   mutable bool is_in_users_graph_ = false;
 };
 
+/// For a length with a large prime factor cuFFT waits for the whole device while it plans, which would break a capture.
 inline fft_plan plan_fft(device /*space*/, const fft_job& job, const void* /*in*/, void* /*out*/) {
   const cuda_context context = cuda_context::current(job.name);
+  const auto resume = [](recorder* interrupted) { interrupted->resume(); };
+  const std::unique_ptr<recorder, decltype(resume)> recording(process::active_recorder(), resume);
   const shared_buffer plan =
       process::plans().find(job.key(context.device, static_cast<index_t>(context.id)), [&] {
+        if (recording) recording->interrupt();
+        if (is_capturing(queue()))
+          fail<cuda_error>(
+              job.name,
+              "planning cannot be captured in a CUDA graph; run this transform once before, or use record");
         const outside_capture relaxed;
         auto* const made = new cufft_transform(job, context);
         shared_buffer owner(made);

@@ -5,34 +5,24 @@
 
 namespace plait::detail::tuning {
 
-/// A block of the Kronecker kernel has a thread for so many cells of its tile, within these bounds. A multiprocessor has
-/// registers for the most. A thread takes several fibres at once: with one, loading the weights would take as long as
-/// multiplying by them.
-inline constexpr int apply_thread_cells = 16;
-inline constexpr int apply_least_threads = 128;
-inline constexpr int apply_most_threads = 512;
+/// A block of the Kronecker kernel, how many a multiprocessor should hold, and the fibres that a thread takes at
+/// once. With one fibre, loading the weights would take as long as multiplying by them.
+inline constexpr int apply_threads = 128;
+inline constexpr int apply_resident = 4;
 inline constexpr int apply_fibres = 2;
 
-/// The cells of the usual tile, at most. The planes are a power of two, so it is near 2,048: a round of fibres.
+/// The most cells in its tile. The planes are a power of two, so the usual tile is near 2,048: a round of fibres.
 inline constexpr int apply_cells = 2900;
 
-/// Vectors that lie side by side take at least so many planes, which fill a sector.
-inline constexpr int apply_strided_planes = 2;
-
-/// What one pass of it takes at most: stages and factors, the length of a vector, and the extent of a factor. Beyond that the
-/// arithmetic outweighs the trip, and cuBLAS is faster.
+/// What one pass of it takes at most: the length of a vector, stages and factors. A length of 4,096 would often save a pass,
+/// but its tile leaves room for one or two blocks, whose loads then do not overlap their arithmetic.
+inline constexpr int apply_length = 1024;
 inline constexpr int apply_stages = 5;
 inline constexpr int apply_factors = 16;
-inline constexpr int apply_length = 1024;
+
+/// The largest factor that it takes. Beyond that the arithmetic outweighs the trip, and cuBLAS is faster.
 template <class T>
 inline constexpr int apply_extent = sizeof(T) < 16 ? 32 : 16;
-
-/// Longer passes leave room for only one or two blocks, and are taken where they save a pass. They need a GPU whose blocks can
-/// have this much shared memory.
-inline constexpr int apply_long_length = 4096;
-template <class T>
-inline constexpr int apply_long_extent = sizeof(T) == 4 ? 64 : apply_extent<T>;
-inline constexpr int apply_long_bytes = 160 * 1024;
 
 /// Factors are multiplied out up to this extent: more arithmetic, for fewer trips through shared memory.
 inline constexpr int apply_merged = 8;
@@ -44,7 +34,7 @@ inline constexpr int apply_short_rows = 12;
 inline constexpr int apply_batch = 4;
 
 /// A batch of products narrower than this is slower than two transposes and one large product.
-inline constexpr int blas_least_columns = 16;
+constexpr index_t blas_least_columns(index_t depth) { return depth < 128 ? 16 : 32; }
 
 /// The largest matrix that a thread applies along several axes from its registers.
 inline constexpr int gate_extent = 16;

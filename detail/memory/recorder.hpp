@@ -37,6 +37,10 @@ class recorder {
 
   /// Makes the caller's stream current again, or the recording's.
   virtual void pause(bool /*paused*/) noexcept {}
+
+  /// Ends its capture, for a call that no capture would survive, and begins it again.
+  virtual void interrupt() {}
+  virtual void resume() noexcept {}
 };
 
 namespace process {

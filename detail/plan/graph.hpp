@@ -93,7 +93,7 @@ class graph_recorder final : public program_recorder {
   ~graph_recorder() override {
     process::guarded_scope() = callers_scope_;
     cudaGraph_t abandoned = nullptr;
-    if (!has_ended_ && succeeded(cudaStreamEndCapture(stream_, &abandoned)))
+    if (is_capturing_ && succeeded(cudaStreamEndCapture(stream_, &abandoned)))
       succeeded(cudaGraphDestroy(abandoned));
     succeeded(cudaStreamDestroy(stream_));
   }
@@ -128,24 +128,40 @@ class graph_recorder final : public program_recorder {
     }
   }
 
- private:
-  void finish() override {
+  void resume() noexcept override {
+    is_capturing_ = is_capturing_ || succeeded(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeRelaxed));
+  }
+
+  void interrupt() override {
+    is_capturing_ = false;
     cudaGraph_t captured = nullptr;
-    has_ended_ = true;
     check(cudaStreamEndCapture(stream_, &captured), "record");
     auto graph = std::make_unique<cuda_graph>(captured);
     std::size_t nodes = 0;
     check(cudaGraphGetNodes(captured, nullptr, &nodes), "record");
-    if (nodes == 0) return;
+    if (nodes > 0) parts_.push_back(std::move(graph));
+  }
+
+ private:
+  /// The parts of a capture that was interrupted become the children of one graph.
+  void finish() override {
+    interrupt();
+    if (parts_.size() > 1) {
+      resume();
+      for (const auto& part : std::exchange(parts_, {})) part->run();
+      interrupt();
+    }
+    if (parts_.empty()) return;
     claim(device::name);  // the user's own kernels may be all there is
-    program_->steps.push_back(std::move(graph));
+    program_->steps.push_back(std::move(parts_[0]));
   }
 
   const shared_scope* callers_scope_ = process::guarded_scope();
   const shared_scope* paused_scope_ = nullptr;
   cudaStream_t stream_ = nullptr;
   shared_scope scope_;
-  bool has_ended_ = false;
+  bool is_capturing_ = true;
+  std::vector<std::unique_ptr<cuda_graph>> parts_;
   std::multimap<std::size_t, const buffer*> temporaries_;
 };
 

@@ -91,6 +91,36 @@ auto jacobi_settings(const char* name, cusolverStatus_t (*create)(Settings**),
   return std::unique_ptr<Settings, decltype(destroy)>(made, destroy);
 }
 
+/// cuSOLVER's LU takes NaN for 0 and gives finite factors. So such matrices are found before it runs, and marked after.
+template <class T>
+struct find_non_finite {
+  const T* cells;
+  index_t in_matrix;
+  int* found;
+
+  PLAIT_INLINE void operator()(index_t k) const {
+    if (!is_finite(cells[k])) found[k / in_matrix] = 1;
+  }
+};
+
+/// Narrows the pivots, and gives a matrix that was found a diagonal of NaN.
+template <class T>
+struct finish_lu {
+  T* cells;
+  index_t order;
+  const index_t* wide_pivots;
+  const int* found;
+  int* pivots;
+  int* info;
+
+  PLAIT_INLINE void operator()(index_t k) const {
+    pivots[k] = static_cast<int>(found[k / order] != 0 ? k % order + 1 : wide_pivots[k]);
+    if (found[k / order] == 0) return;
+    cells[k * order + k % order] = limits_of<part_t<T>>::quiet_NaN();
+    info[k / order] = 0;
+  }
+};
+
 template <class T>
 void run_lu(device /*space*/, const matrix_stack<T>& a, int* pivots, int* info) {
   const cudaDataType type = cuda_type_of<T>;
@@ -112,10 +142,13 @@ void run_lu(device /*space*/, const matrix_stack<T>& a, int* pivots, int* info) 
     return cusolverDnXgetrf_bufferSize(handle, params, m, columns, of_cells, cells, pitch, rest...);
   };
   const auto wide = scratch_of<index_t>(a.count * n);
+  const auto found = scratch_of<int>(a.count);
+  check(cudaMemsetAsync(found.data, 0, a.count * sizeof(int), queue()), a.name);
+  run_items(device{}, a.count * a.cells(), 1, find_non_finite<T>{a.data, a.cells(), found.data});
   solver_lease(a.name).for_each(a.count, info, query, cusolverDnXgetrf, [&](index_t k, auto call) {
     call(n, n, type, a[k], n, wide.data + k * n, type);
   });
-  assign(a.name, leaf<int, 1, device>{pivots, wide.shape, {1}, {}}, wide);
+  run_items(device{}, a.count * n, 1, finish_lu<T>{a.data, n, wide.data, found.data, pivots, info});
 }
 
 template <class T>

@@ -54,7 +54,8 @@ struct signed_pivot_fn {
 
   PLAIT_INLINE T operator()(index_t matrix, index_t i) const {
     const T cell = factors[matrix * order * order + i % order * (order + 1)];
-    if (info[matrix] != 0) return 0;
+    if (info[matrix] != 0 && info[matrix] != i + 1)
+      return 1;  // a GPU may go on to divide by the pivot that failed
     return pivots == nullptr || pivots[matrix * order + i] == i + 1 ? cell : -cell;
   }
 };

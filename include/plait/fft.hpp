@@ -129,6 +129,31 @@ auto half_rolled(const E& e, const vec<int, Count>& along, int direction) {
   }
 }
 
+/// Around a circle, a correlation is the product with the conjugate spectrum of the conjugate weights.
+template <class E, class Weights, class Boundary>
+auto convolve_by_tiles(const E& e, const Weights& weights, const Boundary& b) {
+  constexpr const char* name = "fftconvolve";
+  constexpr int rank = E::rank;
+  static_assert(rank > 0 && Weights::rank == rank, "plait: the weights need as many axes as the input");
+  using T = compute_t<mean_t<promote_t<element_t<E>, element_t<Weights>>>>;
+  constexpr fft_kind there = complex_number<T> ? fft_kind::forward : fft_kind::real_to_complex;
+  constexpr fft_kind back = complex_number<T> ? fft_kind::backward : fft_kind::complex_to_real;
+
+  const auto input = converted<T>(node_of(e));
+  const auto [taps, halo] = taps_and_halo<T>(name, input.shape, node_of(weights), b, true);
+  const overlapping_tiles<rank> tiling(halo.output_shape(), taps.shape);
+  const auto within = axes_in_order<rank>();
+  const auto response =
+      make_fft<there, part_t<T>>(name, node_of(plait::conj(expr(taps))), within, tiling.extents,
+                                 1 / product(vec_cast<double>(tiling.extents)));
+  const auto spectra = make_fft<there, part_t<T>>(name, tiling.cut(input, halo), within + splat<rank>(rank),
+                                                  tiling.extents, 1);
+  const auto tiles = make_fft<back, part_t<T>>(name, node_of(expr(spectra) * plait::conj(expr(response))),
+                                               within + splat<rank>(rank), tiling.extents, 1);
+  using axis = typename std::remove_const_t<decltype(halo)>::axis_type;
+  return expr(make_node<T>(untile_op<axis, rank>{tiling.steps, halo}, halo.output_shape(), tiles, input));
+}
+
 }  // namespace detail
 
 /// The discrete Fourier transform along one axis, the last by default.
@@ -240,27 +265,7 @@ auto ifftshift(const E& e, const Along&... along) {
 template <expression E, expression Weights, detail::boundary_spec Boundary = boundary::rule<>,
           detail::nothing... None>
 auto fftconvolve(const E& e, const Weights& weights, const Boundary& b = boundary::zero, None... /*none*/) {
-  using namespace detail;  // NOLINT(google-build-using-namespace)
-  constexpr const char* name = "fftconvolve";
-  constexpr int rank = E::rank;
-  static_assert(rank > 0 && Weights::rank == rank, "plait: the weights need as many axes as the input");
-  using T = compute_t<mean_t<promote_t<element_t<E>, element_t<Weights>>>>;
-  constexpr fft_kind there = complex_number<T> ? fft_kind::forward : fft_kind::real_to_complex;
-  constexpr fft_kind back = complex_number<T> ? fft_kind::backward : fft_kind::complex_to_real;
-
-  const auto input = converted<T>(node_of(e));
-  const auto [taps, halo] = taps_and_halo<T>(name, input.shape, node_of(weights), b, true);
-  const overlapping_tiles<rank> tiling(halo.output_shape(), taps.shape);
-  const auto within = axes_in_order<rank>();
-  const auto response =
-      make_fft<there, part_t<T>>(name, node_of(plait::conj(expr(taps))), within, tiling.extents,
-                                 1 / product(vec_cast<double>(tiling.extents)));
-  const auto spectra = make_fft<there, part_t<T>>(name, tiling.cut(input, halo), within + splat<rank>(rank),
-                                                  tiling.extents, 1);
-  const auto tiles = make_fft<back, part_t<T>>(name, node_of(expr(spectra) * plait::conj(expr(response))),
-                                               within + splat<rank>(rank), tiling.extents, 1);
-  using axis = typename std::remove_const_t<decltype(halo)>::axis_type;
-  return expr(make_node<T>(untile_op<axis, rank>{tiling.steps, halo}, halo.output_shape(), tiles, input));
+  return detail::convolve_by_tiles(e, weights, b);
 }
 
 }  // namespace plait

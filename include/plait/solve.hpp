@@ -1,29 +1,43 @@
-// Linear systems, determinants and norms, of dense matrices and of Kronecker structures, which are never written out.
+// Linear systems, determinants and norms, of dense matrices and of Kronecker structures, which stay factored.
 // Device space needs cuSOLVER and host space LAPACK; the CMake target plait::solve brings both.
 //
 // Axes before the last two are a batch, and batches broadcast. As in NumPy, a right side is a vector only if it has one axis.
 // What factors a matrix returns arrays, waits for the stream and cannot be recorded.
 #pragma once
 
-#include <plait/detail/solve/norm.hpp>
-#include <plait/factorize.hpp>
+#include <plait/solve/kronecker.hpp>
+#include <plait/solve/norms.hpp>
 
 namespace plait {
 
-/// NumPy's `ord`, which may be infinite.
-struct norm_order {
-  double value;
+/// Promises `factorize` a Hermitian matrix with positive eigenvalues.
+inline constexpr struct positive_definite_t {
+} positive_definite;
 
-  template <class Number>
-    requires std::is_arithmetic_v<Number>
-  explicit norm_order(Number order) : value(static_cast<double>(order)) {}
+/// det = sign * exp(logabsdet). A singular matrix has 0 and -inf.
+template <class T, int Rank, detail::memory_space Space = default_space>
+struct slogdet_result {
+  array<T, Rank, Space> sign;
+  array<detail::part_t<T>, Rank, Space> logabsdet;
 };
 
-/// For `matrix_norm`: the sum of the singular values.
-inline constexpr struct nuclear_t {
-} nuclear;
-
 namespace detail {
+
+template <class E>
+concept kron_structured = structure_of<node_t<E>> == structure::kronecker;
+
+template <class F>
+concept kept_factors = requires(const F& f) { f.determinants(); };
+
+template <class T, class Space, class E>
+auto factorize_as(const char* name, const E& a, bool is_definite) {
+  if constexpr (kron_structured<E>) {
+    return kron_factorization<T, Space>(name, usable_form<T, Space>(name, node_of(a)), a.extent(0),
+                                        is_definite);
+  } else {
+    return factorize_dense<T, Space>(name, a, is_definite);
+  }
+}
 
 /// The determinants of a batch, along one axis.
 template <class Space, class E>
@@ -79,27 +93,17 @@ array<T, E::rank, Space> dense_cholesky(const E& a, triangle part) {
                     shape);
 }
 
-template <class E, class... Along>
-auto power_norm(const char* name, const E& e, double order, const Along&... along) {
-  using result = part_t<mean_t<element_t<E>>>;
-  using real = compute_t<result>;
-  if (is_nan(order)) fail<value_error>(name, "the order is NaN");
-  const auto sizes = plait::abs(plait::cast<compute_t<mean_t<element_t<E>>>>(e));
-  return plait::cast<result>(
-      reduce_as<real>(name, power_norm_reducer<real>{static_cast<real>(order)}, sizes, along...));
-}
-
-/// The norms of a batch, under the shape that `keepdims` asks for.
-template <bool Keep, class Norms>
-auto matrix_norms(const Norms& norms) {
-  if constexpr (Keep) {
-    return relabelled(norms, concatenated(node_of(norms).shape, dims<2>{1, 1}));
-  } else {
-    return relabelled(norms, node_of(norms).shape);
-  }
-}
-
 }  // namespace detail
+
+/// What `solve` and `slogdet` would compute from `a`, to give them in its place: a `kron_factorization` of a Kronecker structure,
+/// or else the LU `factorization`. With `positive_definite` that is Cholesky's, from the lower triangle. Later changes to `a` are
+/// not seen. Throws linalg_error if it is singular, or not positive definite.
+template <detail::memory_space Fallback = default_space, expression E,
+          std::same_as<positive_definite_t>... Definite>
+auto factorize(const E& a, Definite... /*definite*/) {
+  return detail::factorize_as<detail::solver_t<E>, detail::space_of<E, Fallback>>("factorize", a,
+                                                                                  sizeof...(Definite) > 0);
+}
 
 /// The x of a x = b, from what `factorize` kept. This is lazy, and can be recorded. Throws shape_error if the rows differ.
 template <detail::kept_factors F, expression B, detail::nothing... None>
@@ -182,60 +186,6 @@ template <detail::memory_space Fallback = default_space, class E, detail::nothin
 auto det(const E& a, None... /*none*/) {
   return detail::part_of_each<detail::determinant_part::whole>(detail::determinants_of<Fallback>("det", a),
                                                                a.shape());
-}
-
-/// `norm`, under the standard's name.
-template <expression E, class... Along>
-  requires detail::reduce_spec<Along...>
-auto vector_norm(const E& e, const Along&... along) {
-  return plait::norm(e, along...);
-}
-
-/// sum(abs(e)^p)^(1/p), with no overflow on the way. Infinite orders give the extremes, and 0 counts the cells that are not 0.
-template <expression E, std::same_as<keepdims_t>... Keep>
-auto vector_norm(const E& e, norm_order order, Keep... keep) {
-  return detail::power_norm("vector_norm", e, order.value, keep...);
-}
-
-template <expression E, class Along, std::same_as<keepdims_t>... Keep>
-  requires detail::reduce_spec<Along, Keep...>
-auto vector_norm(const E& e, const Along& along, norm_order order, Keep... keep) {
-  return detail::power_norm("vector_norm", e, order.value, along, keep...);
-}
-
-/// The Frobenius norm of each matrix. This is lazy.
-template <expression E, std::same_as<keepdims_t>... Keep>
-auto matrix_norm(const E& a, Keep... keep) {
-  static_assert(E::rank >= 2, "plait: this takes a matrix, or a batch of them along further axes in front");
-  if constexpr (E::rank == 2 && sizeof...(Keep) == 0) {
-    return plait::norm(a);
-  } else {
-    return plait::norm(a, axes{-2, -1}, keep...);
-  }
-}
-
-/// The greatest column sum for order 1, row sum for infinity, or singular value for 2; the least for their negatives.
-/// Throws value_error for any other.
-template <detail::memory_space Fallback = default_space, expression E, std::same_as<keepdims_t>... Keep>
-auto matrix_norm(const E& a, norm_order order, Keep... /*keep*/) {
-  using space = detail::space_of<E, Fallback>;
-  const double size = std::abs(order.value);
-  if (size != 1 && size != 2 && !detail::is_infinite(size))
-    detail::fail<value_error>("matrix_norm", "the order is 1, 2, infinity or the negative of one, not ",
-                              order.value);
-  const array<detail::part_t<detail::solver_t<E>>, E::rank - 1, space> lines =
-      size == 2 ? detail::singular_values<space>("matrix_norm", a)
-                : plait::eval<space>(
-                      plait::sum(plait::abs(plait::cast<detail::solver_t<E>>(a)), size == 1 ? -2 : -1));
-  const double extreme = std::copysign(detail::infinity_of<double>(), order.value);
-  return detail::matrix_norms < sizeof...(Keep) !=
-         0 > (plait::eval(detail::power_norm("matrix_norm", lines, extreme, -1)));
-}
-
-template <detail::memory_space Fallback = default_space, expression E, std::same_as<keepdims_t>... Keep>
-auto matrix_norm(const E& a, nuclear_t /*nuclear*/, Keep... /*keep*/) {
-  const auto values = detail::singular_values<detail::space_of<E, Fallback>>("matrix_norm", a);
-  return detail::matrix_norms < sizeof...(Keep) != 0 > (plait::eval(plait::sum(values, -1)));
 }
 
 }  // namespace plait

@@ -37,8 +37,7 @@ void against_cufft(Out& out, const Make& make, const rival& baseline, const Expe
     baseline.run();
     return is_close(out, expected);
   };
-  on_device({.plait = [&] { out = make(); }, .check = check}, baseline, copy_of(2 * bytes_of(out)), target,
-            of::baseline);
+  on_device({.plait = [&] { out = make(); }, .check = check}, baseline, {}, target, of::baseline);
 }
 
 void fft_along(int axis, int length) {

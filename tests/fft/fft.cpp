@@ -46,13 +46,16 @@ TEST_CASE("a transform reads and writes the user's memory, in place too, and is 
 TEST_CASE("plans are kept up to a limit and released, but a recording keeps its own") {
   const auto& plans = plait::detail::process::plans();
   vector<complex64> z = plait::ones<complex64>(1009);
-  const auto step = plait::record<space>([&] { z = fft(z, plait::fft_scaling::ortho); });
   for (int n = 1; n <= 70; ++n) CHECK(fft(z, plait::fft_length{n}).at(0).real() == doctest::Approx(n));
+  const auto step = plait::record<space>([&] {
+    z *= 2;
+    z = fft(z, plait::fft_scaling::ortho);
+  });
   CHECK(plans.size() == plans.capacity);
   plait::release_memory<space>();
   CHECK(plans.size() == 0);
   CHECK(step.run_while(plait::full(true), 2).item() == 2);
-  check_close(z, {{1009}, std::vector(1009, 1.0)});
+  check_close(z, {{1009}, std::vector(1009, 4.0)});
 }
 
 TEST_CASE("fftconvolve has the shapes, boundaries and values of a plain loop") {

@@ -9,11 +9,18 @@
 namespace test {
 namespace {
 
-TEST_CASE("a transform can be planned while it is captured, and its graph outlives the cache") {
+TEST_CASE("a transform can be captured once it has been planned, and its graph outlives the cache") {
   const matrix<float> x = plait::random_normal<float>(1, 211, 10'007);
   matrix<float> y = plait::zeros_like(x);
+  const auto there_and_back = [&] { y = irfft2(rfft2(x), plait::fft_length{211, 10'007}); };
   const own_stream stream;
-  const captured graph(stream, [&] { y = irfft2(rfft2(x), plait::fft_length{211, 10'007}); });
+  check_leaves_capture_whole(stream, [&] {
+    const plait::stream_guard guard{stream};
+    CHECK_THROWS_AS(there_and_back(), plait::cuda_error);
+  });
+  there_and_back();
+  y = 0;
+  const captured graph(stream, there_and_back);
   plait::release_memory();
   graph.replay();
   CHECK(allclose(y, x, 0, 1e-4));

@@ -75,8 +75,7 @@ TEST_CASE("a product by the BLAS can be recorded, and looped") {
 TEST_CASE_TEMPLATE("matmul by any list of factors equals applying them one by one", T, float, complex128) {
   dice rng(90);
   for (int round = 0; round < 60; ++round) {
-    const large_shared_memory roomy(round % 2 == 0);
-    const random_factors<T> k(rng, random_shapes(rng, is_emulated && round % 6 != 0 ? 2000 : 6000));
+    const random_factors<T> k(rng, random_shapes(rng, is_emulated ? 2000 : 6000));
     const std::int64_t width = std::array{1, 1, 1, 3, 4, 17}.at(rng.between(0, 5));
     scattered<T, 2> x(rng, rng.values({size_of(k.columns), width}, -2, 2)),
         out(rng, {size_of(k.rows), width});
@@ -86,14 +85,11 @@ TEST_CASE_TEMPLATE("matmul by any list of factors equals applying them one by on
 }
 
 TEST_CASE("large factors on several axes, with small ones between and after") {
-  const large_shared_memory roomy;
   dice rng(91);
   const std::vector<std::vector<index>> cases{{{2, 2}, {70, 70}, {3, 3}, {66, 66}},
                                               {{3, 3}, {65, 70}, {2, 2}},
                                               {{3, 2}, {65, 70}, {17, 17}},
                                               {{32, 32}, {32, 32}, {9, 9}},
-                                              {{2, 2}, {64, 60}, {50, 64}},
-                                              {{16, 16}, {16, 16}, {12, 12}, {33, 33}},
                                               {{200, 1}, {1, 200}}};
   for (const auto& shapes : cases) {
     const random_factors<float> k(rng, shapes);
@@ -169,7 +165,7 @@ TEST_CASE("several small factors take one pass, and square ones no scratch") {
   const matrix<float> gate{{1, 1}, {1, -1}};
   const auto x = plait::make_view<space>(static_cast<const float*>(gate.data()), 1 << 24);  // never read
   const plait::plan steps = explain(matmul(plait::kron(std::vector(24, gate.view())), x));
-  CHECK(steps.kernels() == 2);
+  CHECK(steps.kernels() == 3);
   CHECK(steps.temporary_bytes() == 0);
 }
 

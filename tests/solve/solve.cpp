@@ -44,7 +44,27 @@ TEST_CASE("a matrix that cannot be factored throws, but has a determinant") {
                        plait::linalg_error);
   CHECK_THROWS_AS(svdvals(spoilt), plait::linalg_error);
   CHECK(values_of(eigvalsh(transpose(spoilt))) == list({1, 1}));
-  CHECK(std::isnan(det(spoilt).item()));
+}
+
+TEST_CASE("a NaN in a matrix is never lost") {
+  for (const auto& [count, order] : {std::pair{1, 2}, {1, 70}, {3, 5}}) {
+    for (const auto& [row, column] : {std::pair{0, 0}, {-1, 0}, {-1, -1}}) {
+      CAPTURE(order * 100 + row * 10 + column);
+      array<double, 3> a = broadcast_to(plait::eye<double>(order) + 1, count, order, order);
+      slice(a, -1, row, column) = nan;
+      const auto has_nan = [](const array<double, 3>& result) {
+        return std::isnan(total_of(values_of(result).values));
+      };
+      CHECK(std::isnan(det(a).at(-1)));
+      CHECK(has_nan(inv(a)));
+      CHECK(has_nan(qr(a).R));
+      try {
+        CHECK(has_nan(cholesky(a)));
+      } catch (const plait::linalg_error& refusal) {
+        CHECK(std::string_view(refusal.what()).ends_with("is not positive definite"));
+      }
+    }
+  }
 }
 
 TEST_CASE("very large and very small matrices keep their spectra and norms") {
@@ -57,11 +77,11 @@ TEST_CASE("very large and very small matrices keep their spectra and norms") {
 }
 
 TEST_CASE("empty matrices and batches give empty results, and identities") {
-  const auto none = matrix<double>::uninitialized(0, 0), tall = matrix<double>::uninitialized(2, 0);
+  const auto hollow = matrix<double>::uninitialized(0, 0), tall = matrix<double>::uninitialized(2, 0);
   const dense identity{{2, 2}, {1, 0, 0, 1}};
-  CHECK(solve(none, vector<double>()).size() == 0);
-  CHECK(inv(none).size() + cholesky(none).size() + eigh(none).eigenvalues.size() == 0);
-  CHECK(det(none).item() == 1);
+  CHECK(solve(hollow, vector<double>()).size() == 0);
+  CHECK(inv(hollow).size() + cholesky(hollow).size() + eigh(hollow).eigenvalues.size() == 0);
+  CHECK(det(hollow).item() == 1);
   CHECK(det(array<double, 3>::uninitialized(0, 2, 2)).shape() == std::array<std::int64_t, 1>{0});
   CHECK(values_of(qr(tall, plait::factor_shape::full).Q) == identity);
   CHECK(values_of(svd(tall).U) == identity);

@@ -22,7 +22,7 @@ namespace plait::detail {
 /// The cell of each element of a vector of the operand (side 1) or the result (side 0).
 template <class T>
 __device__ void fill_table(const tiled_args<T>& args, std::uint16_t* table, int length, int side) {
-  for (int element = static_cast<int>(threadIdx.x); element < length; element += args.threads) {
+  for (int element = static_cast<int>(threadIdx.x); element < length; element += tuning::apply_threads) {
     int position = 0;
     int rest = element;
     for (int k = args.stage_count - 1; k >= 0; --k) {
@@ -41,7 +41,7 @@ __device__ void fill_weights(const tiled_args<T>& args, T* weights) {
   for (int k = 0; k < args.stage_count; ++k) {
     const tiled_stage& part = args.stages[k];
     for (int position = static_cast<int>(threadIdx.x); position < part.weight_count;
-         position += args.threads) {
+         position += tuning::apply_threads) {
       const int strip = position >> part.row_bits;
       const int chunk = part.shape[1].quotient(strip);
       const vec<index_t, 2> at{((chunk - strip) << part.row_bits) + position,
@@ -66,7 +66,7 @@ __device__ __forceinline__ void move_tile(const tiled_args<T>& args, const Side&
   const unsigned across = threadIdx.x & ((1U << side.across_bits) - 1);
   const unsigned group = threadIdx.x >> side.across_bits;
   const auto count = static_cast<unsigned>(lesser<index_t>(args.tile_vectors, args.vectors - first_vector));
-  const unsigned step = (static_cast<unsigned>(args.threads) >> side.down_bits) * Width;
+  const unsigned step = (unsigned{tuning::apply_threads} >> side.down_bits) * Width;
   const index_t stride = side.inner.divisor << side.down_bits;
   PLAIT_NO_UNROLL
   for (unsigned own = (across + (group >> side.down_bits << side.across_bits)) * Width; own < count;
@@ -177,7 +177,7 @@ __device__ __forceinline__ void multiply_fibres(const tiled_args<T>& args, const
 
 /// A block takes every gridDim.x-th tile. Given room for two, it loads each while it works on the one before.
 template <class T>
-__global__ void __launch_bounds__(tuning::apply_most_threads)
+__global__ void __launch_bounds__(tuning::apply_threads, tuning::apply_resident)
     kron_apply_kernel(const __grid_constant__ tiled_args<T> args) {
   constexpr int lanes = cell_lanes<T>;
   T* const weights = reinterpret_cast<T*>(shared_memory());
@@ -189,13 +189,15 @@ __global__ void __launch_bounds__(tuning::apply_most_threads)
   const index_t first = index_t{blockIdx.x} * args.tile_vectors;
   const index_t stride = index_t{gridDim.x} * args.tile_vectors;
   const index_t lag = args.second_tile > 0 ? stride : 0;
+  const index_t last = (args.vectors - 1) & -index_t{args.tile_vectors};
+  const auto tile_at = [&](index_t vector) { return args.runs_backwards ? last - vector : vector; };
   int offset = 0;
   for (index_t loaded = first; loaded - lag < args.vectors; loaded += stride) {
     finish_copies();
     __syncthreads();
     if (loaded < args.vectors) {
-      args.in.in_packets ? load_vectors<lanes>(args, tiles + offset, in_table, loaded)
-                         : load_vectors<1>(args, tiles + offset, in_table, loaded);
+      args.in.in_packets ? load_vectors<lanes>(args, tiles + offset, in_table, tile_at(loaded))
+                         : load_vectors<1>(args, tiles + offset, in_table, tile_at(loaded));
     }
     offset = args.second_tile - offset;
     if (loaded == first) {
@@ -215,8 +217,8 @@ __global__ void __launch_bounds__(tuning::apply_most_threads)
                          : multiply_fibres<8>(args, part, cells, weights);
       __syncthreads();
     }
-    args.out.in_packets ? store_vectors<lanes>(args, cells, out_table, loaded - lag)
-                        : store_vectors<1>(args, cells, out_table, loaded - lag);
+    args.out.in_packets ? store_vectors<lanes>(args, cells, out_table, tile_at(loaded - lag))
+                        : store_vectors<1>(args, cells, out_table, tile_at(loaded - lag));
   }
 }
 
@@ -226,20 +228,20 @@ void run_tiled(Space space, const pass<T, Space>& job, T* to, const T* from) {
   args.vectors = job.vectors;
   args.scale = job.scale;
   args.accumulates = job.accumulates;
+  args.runs_backwards = job.runs_backwards;
   const int box = set_stages(args, job.stages);
-  int planes = greater_of(static_cast<int>(std::bit_floor(static_cast<unsigned>(tuning::apply_cells / box))),
-                          job.in.inner > 1 || job.out.inner > 1 ? tuning::apply_strided_planes : 1);
+  auto planes = static_cast<int>(std::bit_floor(static_cast<unsigned>(tuning::apply_cells / box)));
   while (planes > 1 && (planes / 2 * cell_lanes<T> >= job.vectors ||
                         std::cmp_greater(set_tile(args, job, box, planes), shared_capacity(space))))
     planes /= 2;
   std::size_t shared_bytes = set_tile(args, job, box, planes);
-  args.in = make_side(from, job.in, args.tile_vectors, args.threads);
-  args.out = make_side(to, job.out, args.tile_vectors, args.threads);
+  args.in = make_side(from, job.in, args.tile_vectors);
+  args.out = make_side(to, job.out, args.tile_vectors);
 
   const auto at_once = [&](std::size_t bytes) {
     return std::cmp_greater(bytes, shared_capacity(space))
                ? 0
-               : blocks_at_once(space, kron_apply_kernel<T>, args.threads, bytes);
+               : blocks_at_once(space, kron_apply_kernel<T>, tuning::apply_threads, bytes);
   };
   index_t blocks = at_once(shared_bytes);
   // A second tile pays only if it costs few of the blocks.
@@ -250,7 +252,7 @@ void run_tiled(Space space, const pass<T, Space>& job, T* to, const T* from) {
     blocks = fewer;
   }
   launch(space, kron_apply_kernel<T>, lesser(ceil_div<index_t>(job.vectors, args.tile_vectors), blocks),
-         args.threads, shared_bytes, args);
+         tuning::apply_threads, shared_bytes, args);
 }
 
 }  // namespace plait::detail

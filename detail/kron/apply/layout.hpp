@@ -54,7 +54,6 @@ struct tiled_args {
   tiled_side<const T> in;
   tiled_side<T> out;
   index_t vectors;
-  int threads;
   int tile_vectors;
   int second_tile;  // its offset from the first, or 0 if there is no room for one
   int plane_pitch;
@@ -66,10 +65,11 @@ struct tiled_args {
   factors_reader<T, index_t, tuning::apply_factors> factors;
   T scale;
   bool accumulates;
+  bool runs_backwards;
 };
 
 template <class T>
-tiled_side<T> make_side(T* data, const vector_layout& layout, int tile_vectors, unsigned threads) {
+tiled_side<T> make_side(T* data, const vector_layout& layout, int tile_vectors) {
   constexpr int lanes = cell_lanes<T>;
   const bool in_packets = layout.inner % lanes == 0 && is_packet_aligned<lanes>(data);
   const auto width = static_cast<unsigned>(in_packets ? lanes : 1);
@@ -78,7 +78,7 @@ tiled_side<T> make_side(T* data, const vector_layout& layout, int tile_vectors, 
   const unsigned across = std::clamp(std::bit_floor(contiguous), lanes / width, packets);
   const unsigned rest_of_warp =
       lesser(tuning::warp_size / across, std::bit_ceil(static_cast<unsigned>(layout.length)));
-  const unsigned down = greater_of(threads / packets, rest_of_warp);
+  const unsigned down = greater_of(tuning::apply_threads / packets, rest_of_warp);
   return {data,       static_cast<int>(layout.length), divider<index_t>(layout.inner),
           in_packets, std::countr_zero(across),        std::countr_zero(down)};
 }
@@ -101,6 +101,7 @@ int set_stages(tiled_args<T>& args, const std::vector<stage<T, Space>>& stages) 
     args.factors.set(part.first_factor, std::span(stages[k].factors));
     part.row_bits = rows <= tuning::apply_short_rows && round_up(rows, 4) < round_up(rows, 8) ? 2 : 3;
     const int chunks = ceil_div(rows, 1 << part.row_bits);
+    part.round = divider<int>(tuning::apply_threads / chunks);
     part.weights = args.weight_count;
     part.weight_count = chunks * columns << part.row_bits;
     args.weight_count += part.weight_count;
@@ -124,14 +125,9 @@ std::size_t set_tile(tiled_args<T>& args, const pass<T, Space>& job, int box, in
   args.plane_pitch = interleaved ? 1 : pitch;
   args.cell_count = interleaved ? padded_box : planes * pitch;
   args.cell_at = {divider<int>(row), divider<int>(box * unit), row_pad, interleaved ? 0 : pitch - padded_box};
-  args.threads = std::clamp(
-      static_cast<int>(std::bit_floor(static_cast<unsigned>(planes * box / tuning::apply_thread_cells))),
-      tuning::apply_least_threads, tuning::apply_most_threads);
   for (int k = args.stage_count - 1, after = unit; k >= 0; after *= args.stages[k--].extent) {
     args.stages[k].after = divider<int>(after);
     args.stages[k].stride = (after + after / row * row_pad) * lanes;
-    args.stages[k].round =
-        divider<int>(args.threads / ceil_div(args.stages[k].shape[0].divisor, 1 << args.stages[k].row_bits));
     args.stages[k].fibres = planes * box / args.stages[k].extent;
   }
   args.tile_vectors = planes * lanes;

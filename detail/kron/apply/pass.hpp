@@ -41,6 +41,7 @@ struct pass {
   vector_layout out;
   T scale = 1;
   bool accumulates = false;
+  bool runs_backwards = false;               // so that it starts with what the pass before left in the cache
   leaf<std::uint8_t, 1, Space> workspace{};  // of the BLAS, if it gets one
 
   /// A block of the tiled kernel has read all of its vectors before it writes any.

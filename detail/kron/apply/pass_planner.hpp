@@ -20,19 +20,7 @@ class pass_planner {
 
   /// `outer` and `inner` are the sizes of the axes before and after the one that `product` is applied along.
   /// An identity has no passes.
-  static passes plan(const stages& product, index_t outer, index_t inner, bool may_be_long) {
-    passes usual = pass_planner(tuning::apply_length, tuning::apply_extent<T>).plan(product, outer, inner);
-    if (!may_be_long || usual.size() < 2) return usual;
-    passes fewer =
-        pass_planner(tuning::apply_long_length, tuning::apply_long_extent<T>).plan(product, outer, inner);
-    return fewer.size() < usual.size() ? fewer : usual;
-  }
-
- private:
-  pass_planner(index_t most_length, index_t most_extent)
-      : most_length_(most_length), most_extent_(most_extent) {}
-
-  [[nodiscard]] passes plan(const stages& product, index_t outer, index_t inner) const {
+  static passes plan(const stages& product, index_t outer, index_t inner) {
     const std::vector<stages> groups = packed(merged(product));
     std::vector<dims<2>> shapes;
     std::vector<std::size_t> order;
@@ -51,8 +39,7 @@ class pass_planner {
     // the first, and in the end all are back in their places.
     const bool rotates = outer == 1 && inner == 1 && order.size() == groups.size() && groups.size() > 2 &&
                          std::ranges::is_sorted(order, std::greater{}) &&
-                         !std::all_of(groups.begin() + 1, groups.end() - 1,
-                                      [&](const stages& group) { return is_tiled(group); });
+                         !std::all_of(groups.begin() + 1, groups.end() - 1, is_tiled);
 
     passes all;
     for (const std::size_t k : order) {
@@ -68,7 +55,8 @@ class pass_planner {
       };
       if (rotates) {
         add(kind, {columns, 1}, {rows, before * after});
-      } else if (kind == pass_kind::dense && before > 1 && after > 1 && after < tuning::blas_least_columns) {
+      } else if (kind == pass_kind::dense && before > 1 && after > 1 &&
+                 after < tuning::blas_least_columns(columns)) {
         add(pass_kind::move, {columns, after}, {columns, 1});
         add(kind, {columns, 1}, {rows, 1});
         add(pass_kind::move, {rows, 1}, {rows, after});
@@ -76,9 +64,11 @@ class pass_planner {
         add(kind, {columns, after}, {rows, after});
       }
     }
+    for (std::size_t k = 1; k < all.size(); k += 2) all[k].runs_backwards = true;
     return all;
   }
 
+ private:
   static index_t extent_of(const stage<T, Space>& part) { return greater_of(part.shape[0], part.shape[1]); }
 
   static dims<2> shape_of(const stages& group) {
@@ -112,16 +102,14 @@ class pass_planner {
   }
 
   /// Whether the tiled kernel can take all of these at once.
-  [[nodiscard]] bool is_tiled(const stages& group) const {
+  static bool is_tiled(const stages& group) {
     index_t length = 1;
     std::size_t factors = 0;
     for (const auto& part : group) {
-      if (extent_of(part) > (part.is_identity() ? most_length_
-                             : group.size() > 1 ? most_extent_
-                                                : tuning::apply_extent<T>))
+      if (extent_of(part) > (part.is_identity() ? tuning::apply_length : tuning::apply_extent<T>))
         return false;
       length *= extent_of(part);
-      if (length > most_length_) return false;
+      if (length > tuning::apply_length) return false;
       factors += part.factors.size();
     }
     const dims<2> shape = shape_of(group);
@@ -130,7 +118,7 @@ class pass_planner {
   }
 
   /// Groups that each take one pass, and lone identities, which take none.
-  [[nodiscard]] std::vector<stages> packed(const stages& all) const {
+  static std::vector<stages> packed(const stages& all) {
     std::vector<stages> groups;
     for (auto end = all.end(); end != all.begin();) {
       auto first = end - 1;
@@ -141,9 +129,6 @@ class pass_planner {
     }
     return groups;
   }
-
-  index_t most_length_;
-  index_t most_extent_;
 };
 
 }  // namespace plait::detail

@@ -40,11 +40,11 @@ struct chain {
 /// The terms' chains. The longest is first, while the result is free to be scratch, and the others add to it.
 /// Identities come last, as one.
 template <class T, class Space>
-std::vector<chain<T, Space>> make_chains(const application<T, Space>& job, bool has_long_passes) {
+std::vector<chain<T, Space>> make_chains(const application<T, Space>& job) {
   std::vector<chain<T, Space>> chains;
   std::optional<T> diagonal;
   for (const auto& next : job.terms) {
-    auto passes = pass_planner<T, Space>::plan(next.stages, job.outer, job.inner, has_long_passes);
+    auto passes = pass_planner<T, Space>::plan(next.stages, job.outer, job.inner);
     if (passes.empty()) {
       diagonal = diagonal.value_or(T{0}) + next.scale;
     } else {
@@ -82,10 +82,7 @@ void choose_vectors(const application<T, Space>& job, chain<T, Space>& next, boo
 template <class Executor, class T, class Space>
 leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space>& job) {
   using cells = leaf<T, 1, Space>;
-  bool has_long_passes = gpu_space<Space>;  // explain asks no GPU
-  if constexpr (gpu_space<Space> && Executor::runs)
-    has_long_passes = shared_capacity(Space{}) >= tuning::apply_long_bytes;
-  auto chains = make_chains(job, has_long_passes);
+  auto chains = make_chains(job);
   const index_t result_size = job.outer * job.shape[0] * job.inner;
   dims<3> sizes{result_size, 0, 0};
   for (auto& next : chains) choose_vectors(job, next, &next == chains.data(), sizes);
