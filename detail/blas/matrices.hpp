@@ -55,8 +55,8 @@ auto matrices_of(Executor& executor, const Node& source, int batch, int rows) {
   const auto cells = in_memory<T>(executor, source,
                                   [&](const auto& own) { return as_operand(own, batch, rows).has_value(); });
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a copy is contiguous
-  return blas_matrices<T, Node::rank, typename Executor::space>{cells,
-                                                                as_operand(cells, batch, rows).value()};
+  const auto first = as_operand(cells, batch, rows).value();
+  return blas_matrices<T, Node::rank, typename Executor::space>{cells, first};
 }
 
 /// Evenly spaced matrices of several operands.

@@ -101,7 +101,7 @@ template <class T>
 void run_triangular(host /*space*/, const triangular_job<T>& job) {
   const matrix_stack<T> sizes{"solve", nullptr, 0, job.order, job.columns};
   const T one = 1;
-  const auto scale = cuda::std::get<complex_number<T> ? 1 : 0>(cuda::std::tuple(one, &one));
+  const std::conditional_t<complex_number<T>, const T*, T> scale = routine_for<T>(one, one, &one, &one);
   for_each_matrix(job.batches, job.order * greater_of(job.order, job.columns), [&](index_t k) {
     routine_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
         CblasColMajor, job.divides_from_left() ? CblasLeft : CblasRight,

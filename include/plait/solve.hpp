@@ -162,7 +162,7 @@ auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
     const auto change = [&](const detail::leaf<T, 2, space>& cells) {
       return detail::dense_cholesky<T, space>(turn(cells), part);
     };
-    const expr factor(detail::with_factors<T, space>(detail::node_of(a), change));
+    expr factor(detail::with_factors<T, space>(detail::node_of(a), change));
     turn.finish();
     return factor;
   } else {

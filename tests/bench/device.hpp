@@ -23,7 +23,7 @@ std::int64_t bytes_of(const Arrays&... arrays) {
 
 /// Whether two arrays differ nowhere by more than this part of the largest cell.
 template <class A, class B>
-bool is_close(const A& a, const B& b, double tolerance = 1e-4) {
+bool is_near(const A& a, const B& b, double tolerance = 1e-4) {
   return (amax(abs(a - b)) / amax(abs(b))).item() < tolerance;
 }
 

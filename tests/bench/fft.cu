@@ -35,7 +35,7 @@ void against_cufft(Out& out, const Make& make, const rival& baseline, const Expe
                    double target = 1.05) {
   const auto check = [&] {
     baseline.run();
-    return is_close(out, expected);
+    return is_near(out, expected);
   };
   on_device({.plait = [&] { out = make(); }, .check = check}, baseline, {}, target, of::baseline);
 }
@@ -90,7 +90,7 @@ void fft_convolution(const std::array<std::int64_t, Rank>& shape, std::int64_t w
   const auto directly = [&] { expected = convolve(a, w); };
   const auto check = [&] {
     directly();
-    return is_close(out, expected);
+    return is_near(out, expected);
   };
   on_device({.plait = [&] { out = fftconvolve(a, w); }, .check = check}, {"convolve", directly},
             copy_of(2 * bytes_of(a)), target);

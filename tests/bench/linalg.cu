@@ -76,7 +76,7 @@ void kronmv(const sizes& extents, double target = 1, of against = of::baseline) 
   const bool rotates = seconds_on_device(baseline(true)) < seconds_on_device(baseline(false));
   const auto check = [&] {
     const auto expected = plait::make_view(baseline(true)(), size);
-    return is_close(y, expected, 1e-5);
+    return is_near(y, expected, 1e-5);
   };
   on_device({.plait = [&] { y = matmul(plait::kron(factors), x); }, .check = check},
             {rotates ? "cuBLAS" : "cuBLAS batched", baseline(rotates)}, copy_of(bytes_of(x, y)), target,
@@ -103,7 +103,7 @@ void kronmm(int count, int extent, bool as_columns) {
   };
   const auto check = [&] {
     one_by_one();
-    return is_close(as_columns ? eval(transpose(y)) : y, singly);
+    return is_near(as_columns ? eval(transpose(y)) : y, singly);
   };
   on_device({.plait = together, .check = check}, {"one by one", one_by_one}, copy_of(2 * bytes_of(rows)), 1.1,
             of::baseline);
@@ -119,7 +119,7 @@ void batched_product(int batches, int extent) {
   };
   const auto check = [&] {
     by_cublas();
-    return is_close(out, expected);
+    return is_near(out, expected);
   };
   on_device({.plait = [&] { out = matmul(slice(left, plait::range{0, 1}), right); }, .check = check},
             {"cuBLAS", by_cublas}, {}, 1.05, of::baseline);

@@ -57,56 +57,56 @@ void dense_solve(int batches, int order, int columns) {
   vendor v(batches, order);
   const plait::array<float, 3> b = plait::random_normal<float>(2, batches, order, columns);
   plait::array<float, 3> x, sides = b;
-  const auto matrices = v.pointers_to(v.cells), vectors = v.pointers_to(sides);
+  const auto matrices = vendor::pointers_to(v.cells), vectors = vendor::pointers_to(sides);
   const auto call = [&] {
     sides = b;
     if (batches == 1) {
-      cusolverDnSgetrf(v.solver, order, order, v.cells.data(), order, v.work.data(), v.pivots.data(),
+      cusolverDnSgetrf(vendor::solver, order, order, v.cells.data(), order, v.work.data(), v.pivots.data(),
                        v.info.data());
-      cusolverDnSgetrs(v.solver, CUBLAS_OP_N, order, columns, v.cells.data(), order, v.pivots.data(),
+      cusolverDnSgetrs(vendor::solver, CUBLAS_OP_N, order, columns, v.cells.data(), order, v.pivots.data(),
                        sides.data(), order, v.info.data());
       return;
     }
     int status = 0;
     const auto* const each = reinterpret_cast<float* const*>(matrices.data());
-    cublasSgetrfBatched(v.blas, order, each, order, v.pivots.data(), v.info.data(), batches);
-    cublasSgetrsBatched(v.blas, CUBLAS_OP_N, order, columns, each, order, v.pivots.data(),
+    cublasSgetrfBatched(vendor::blas, order, each, order, v.pivots.data(), v.info.data(), batches);
+    cublasSgetrsBatched(vendor::blas, CUBLAS_OP_N, order, columns, each, order, v.pivots.data(),
                         reinterpret_cast<float* const*>(vectors.data()), order, &status, batches);
   };
   v.compare(
       batches == 1 ? "cuSOLVER" : "cuBLAS", [&] { x = solve(v.a, b); },
-      [&] { return is_close(matmul(v.a, x), b); }, call);
+      [&] { return is_near(matmul(v.a, x), b); }, call);
 }
 
 void dense_cholesky(int batches, int order) {
   vendor v(batches, order);
   plait::array<float, 3> root;
-  auto matrices = v.pointers_to(v.cells);
+  auto matrices = vendor::pointers_to(v.cells);
   const auto call = [&] {
     if (batches == 1) {
-      cusolverDnSpotrf(v.solver, CUBLAS_FILL_MODE_LOWER, order, v.cells.data(), order, v.work.data(), v.size,
-                       v.info.data());
+      cusolverDnSpotrf(vendor::solver, CUBLAS_FILL_MODE_LOWER, order, v.cells.data(), order, v.work.data(),
+                       v.size, v.info.data());
     } else {
-      cusolverDnSpotrfBatched(v.solver, CUBLAS_FILL_MODE_LOWER, order,
+      cusolverDnSpotrfBatched(vendor::solver, CUBLAS_FILL_MODE_LOWER, order,
                               reinterpret_cast<float**>(matrices.data()), order, v.info.data(), batches);
     }
   };
   v.compare(
       "cuSOLVER", [&] { root = cholesky(v.a); },
-      [&] { return is_close(matmul(root, matrix_transpose(root)), v.a); }, call);
+      [&] { return is_near(matmul(root, matrix_transpose(root)), v.a); }, call);
 }
 
 void dense_eigh(int order) {
   vendor v(1, order);
   plait::eigh_result<float, 3> found;
   const auto check = [&] {
-    return is_close(matmul(v.a, found.eigenvectors), found.eigenvectors * found.eigenvalues, 1e-3);
+    return is_near(matmul(v.a, found.eigenvectors), found.eigenvectors * found.eigenvalues, 1e-3);
   };
   v.compare(
       "cuSOLVER", [&] { found = eigh(v.a); }, check,
       [&] {
-        cusolverDnSsyevd(v.solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order, v.cells.data(),
-                         order, v.values.data(), v.work.data(), v.size, v.info.data());
+        cusolverDnSsyevd(vendor::solver, CUSOLVER_EIG_MODE_VECTOR, CUBLAS_FILL_MODE_LOWER, order,
+                         v.cells.data(), order, v.values.data(), v.work.data(), v.size, v.info.data());
       });
 }
 
@@ -114,12 +114,12 @@ void dense_qr(int order) {
   vendor v(1, order);
   plait::qr_result<float, 3> found;
   v.compare(
-      "cuSOLVER", [&] { found = qr(v.a); }, [&] { return is_close(matmul(found.Q, found.R), v.a); },
+      "cuSOLVER", [&] { found = qr(v.a); }, [&] { return is_near(matmul(found.Q, found.R), v.a); },
       [&] {
-        cusolverDnSgeqrf(v.solver, order, order, v.cells.data(), order, v.values.data(), v.work.data(),
+        cusolverDnSgeqrf(vendor::solver, order, order, v.cells.data(), order, v.values.data(), v.work.data(),
                          v.size, v.info.data());
-        cusolverDnSorgqr(v.solver, order, order, order, v.cells.data(), order, v.values.data(), v.work.data(),
-                         v.size, v.info.data());
+        cusolverDnSorgqr(vendor::solver, order, order, order, v.cells.data(), order, v.values.data(),
+                         v.work.data(), v.size, v.info.data());
       });
 }
 
@@ -128,10 +128,11 @@ void dense_svd(int order) {
   plait::svd_result<float, 3> found;
   v.compare(
       "cuSOLVER", [&] { found = svd(v.a); },
-      [&] { return is_close(matmul(found.U * found.S, found.Vh), v.a, 1e-3); },
+      [&] { return is_near(matmul(found.U * found.S, found.Vh), v.a, 1e-3); },
       [&] {
-        cusolverDnSgesvd(v.solver, 'S', 'S', order, order, v.cells.data(), order, v.values.data(), v.u.data(),
-                         order, v.vh.data(), order, v.work.data(), v.size, nullptr, v.info.data());
+        cusolverDnSgesvd(vendor::solver, 'S', 'S', order, order, v.cells.data(), order, v.values.data(),
+                         v.u.data(), order, v.vh.data(), order, v.work.data(), v.size, nullptr,
+                         v.info.data());
       });
 }
 
@@ -151,7 +152,7 @@ void structured_solve(int first, int second, int third, double target = 2.1) {
   const plait::vector<float> y = plait::random_normal<float>(2, k.extent(0));
   plait::vector<float> x, other;
   on_device(
-      {.plait = [&] { x = solve(factors, y); }, .check = [&] { return is_close(matmul(k, x), y, 1e-3); }},
+      {.plait = [&] { x = solve(factors, y); }, .check = [&] { return is_near(matmul(k, x), y, 1e-3); }},
       {"matmul", [&] { other = matmul(product, y); }}, copy_of(2 * bytes_of(y)), target, of::baseline);
 }
 
