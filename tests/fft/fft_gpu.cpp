@@ -1,7 +1,6 @@
 // Fourier transforms in graphs, across streams and threads, and past 32-bit sizes.
 
 #include <plait/fft.hpp>
-#include <thread>
 
 #include "gpu.hpp"
 #include "near.hpp"
@@ -28,19 +27,7 @@ TEST_CASE("a transform can be captured once it has been planned, and its graph o
 
 TEST_CASE("threads on their own streams share a plan, and get the same bits") {
   const matrix<float> x = plait::random_normal<float>(1, 30, 100'003);
-  const std::vector<complex64> expected = to_vector(rfft2(x));
-  std::atomic<int> differences = 0;
-  std::array<own_stream, 3> streams;
-  {
-    std::vector<std::jthread> threads;
-    for (const own_stream& stream : streams) {
-      threads.emplace_back([&] {
-        const plait::stream_guard guard{stream};
-        for (int round = 0; round < 6; ++round) differences += to_vector(rfft2(x)) != expected ? 1 : 0;
-      });
-    }
-  }
-  CHECK(differences == 0);
+  check_same_in_threads(6, [&] { return to_vector(rfft2(x)); });
 }
 
 TEST_CASE("cuFFT leaves an input that it reads directly as it was") {

@@ -1,7 +1,5 @@
 // Matrix products in graphs, across streams and threads, and past 32-bit sizes.
 
-#include <thread>
-
 #include "gpu.hpp"
 #include "linalg.hpp"
 
@@ -38,19 +36,7 @@ TEST_CASE("matmul waits for factors that another stream writes") {
 TEST_CASE("threads on their own streams get the same bits from cuBLAS") {
   const matrix<float> a = plait::random_normal<float>(1, 70, 5000),
                       b = plait::random_normal<float>(2, 5000, 70);
-  const std::vector<float> expected = to_vector(matmul(a, b));
-  std::atomic<int> differences = 0;
-  std::array<own_stream, 4> streams;
-  {
-    std::vector<std::jthread> threads;
-    for (const own_stream& stream : streams) {
-      threads.emplace_back([&] {
-        const plait::stream_guard guard{stream};
-        for (int round = 0; round < 20; ++round) differences += to_vector(matmul(a, b)) != expected ? 1 : 0;
-      });
-    }
-  }
-  CHECK(differences == 0);
+  check_same_in_threads(20, [&] { return to_vector(matmul(a, b)); });
 }
 
 TEST_CASE("matmul is right past 2^31 rows, columns and vectors" *

@@ -1,7 +1,6 @@
 // Solvers in graphs, across streams and threads, and at the sizes where the libraries' routines change or end.
 
 #include <plait/solve.hpp>
-#include <thread>
 
 #include "gpu.hpp"
 #include "near.hpp"
@@ -34,23 +33,10 @@ TEST_CASE("substitutions can be captured and looped, for one matrix or a batch, 
 
 TEST_CASE("threads on their own streams get the same bits from cuSOLVER") {
   const array<double, 3> a = random_systems(1, 300);
-  const auto results = [&] {
+  check_same_in_threads(4, [&] {
     return std::array{to_vector(inv(a)), to_vector(eigh(a).eigenvectors), to_vector(qr(a).Q),
                       to_vector(cholesky(a))};
-  };
-  const auto expected = results();
-  std::atomic<int> differences = 0;
-  std::array<own_stream, 3> streams;
-  {
-    std::vector<std::jthread> threads;
-    for (const own_stream& stream : streams) {
-      threads.emplace_back([&] {
-        const plait::stream_guard guard{stream};
-        for (int round = 0; round < 4; ++round) differences += results() != expected ? 1 : 0;
-      });
-    }
-  }
-  CHECK(differences == 0);
+  });
 }
 
 TEST_CASE("a batch of more matrices than one call takes is right to its end") {

@@ -1,6 +1,8 @@
 // Streams, graphs and delays for the tests that only a GPU can run.
 #pragma once
 
+#include <thread>
+
 #include "testing.hpp"
 
 namespace test {
@@ -43,6 +45,24 @@ inline void check_leaves_capture_whole(cudaStream_t stream, const std::function<
   CHECK(cudaStreamEndCapture(stream, &graph) == cudaSuccess);
   cudaGraphDestroy(graph);
   static_cast<void>(cudaGetLastError());
+}
+
+/// Checks that `compute()` gives the same in several threads at once, each on its own stream, as it does alone.
+template <class Compute>
+void check_same_in_threads(int rounds, const Compute& compute) {
+  const auto expected = compute();
+  std::atomic<int> differences = 0;
+  const std::array<own_stream, 4> streams;
+  {
+    std::vector<std::jthread> threads;
+    for (const own_stream& stream : streams) {
+      threads.emplace_back([&] {
+        const plait::stream_guard guard{stream};
+        for (int round = 0; round < rounds; ++round) differences += compute() != expected ? 1 : 0;
+      });
+    }
+  }
+  CHECK(differences == 0);
 }
 
 /// What `work` queues, as a graph.
