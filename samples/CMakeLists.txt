@@ -51,6 +51,14 @@ plait_add_sample_with(linalg walsh_hadamard --bits 12)
 plait_add_sample_with(solve gaussian_process --size 12)
 plait_add_sample_with("solve;fft" poisson --size 24)
 
+# In host space these two spend their time in the libraries, and optimising them would double the time of their build.
+foreach(name gaussian_process poisson)
+  if(TARGET ${name} AND NOT plait_use_cuda)
+    target_compile_options(${name} PRIVATE -O0)
+    set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endif()
+endforeach()
+
 if(plait_lacks_mpi)
   plait_leave_out(heat_mpi ${plait_lacks_mpi})
 else()

@@ -27,7 +27,7 @@ endif()
 
 option(PLAIT_TEST_WIDE "Test more element types and larger cases, which takes longer to compile" OFF)
 if(NOT PLAIT_TEST_WIDE AND NOT PLAIT_SANITIZE) # so that tests/run keeps to its time without a GPU
-  list(REMOVE_ITEM host_tests memory/structs sort/order_numpy)
+  list(REMOVE_ITEM host_tests memory/structs sort/order_numpy solve/solve_numpy fft/fft_numpy)
 endif()
 
 add_library(test_options INTERFACE)

@@ -7,8 +7,8 @@ namespace {
 
 TEST_CASE("lengths are cropped, padded and scaled as in NumPy") {
   const vector<float> odd{1, 2, 3};
-  check_close(irfft(rfft(odd), plait::fft_length{3}), list({1, 2, 3}));
-  check_close(irfft(rfft(odd)), list({2.25, 3.75}));
+  check_rounded(irfft(rfft(odd), plait::fft_length{3}), list({1, 2, 3}));
+  check_rounded(irfft(rfft(odd)), list({2.25, 3.75}));
   check_near(rfft(vector<float>{2, 4}, plait::fft_length{4}, plait::fft_scaling::ortho),
              {{2, 3}, {3, 1, -1, 0, -2, 0}});
   check_near(rfft(vector<float>(), plait::fft_length{2}), {{2, 2}, {0, 0, 0, 0}});
@@ -24,7 +24,7 @@ TEST_CASE("imaginary parts that a real signal cannot have are ignored") {
   vector<complex64> spectrum = plait::zeros<complex64>(4097);
   slice(spectrum, 0) = complex64(8192, 100);
   slice(spectrum, -1) = complex64(0, 50);
-  check_close(irfft(spectrum), {{8192}, std::vector(8192, 1.0)});
+  check_rounded(irfft(spectrum), {{8192}, std::vector(8192, 1.0)});
 }
 
 TEST_CASE("a transform reads and writes the user's memory, in place too, and is right under any overlap") {
@@ -36,7 +36,7 @@ TEST_CASE("a transform reads and writes the user's memory, in place too, and is 
   first = fft(first);
   check_near(first, {{2, 4}, {10, -2, -2, -2, 0, 2, 0, -2}});
   last = ifft(first);
-  check_close(last, list({1, 2, 3, 4}));
+  check_rounded(last, list({1, 2, 3, 4}));
   const auto unaligned = slice(z, plait::range{1, 5});
   unaligned = fft(last);
   unaligned = ifft(unaligned) + unaligned;
@@ -55,7 +55,7 @@ TEST_CASE("plans are kept up to a limit and released, but a recording keeps its 
   plait::release_memory<space>();
   CHECK(plans.size() == 0);
   CHECK(step.run_while(plait::full(true), 2).item() == 2);
-  check_close(z, {{1009}, std::vector(1009, 4.0)});
+  check_rounded(z, {{1009}, std::vector(1009, 4.0)});
 }
 
 TEST_CASE("fftconvolve has the shapes, boundaries and values of a plain loop") {
@@ -76,7 +76,7 @@ TEST_CASE("fftconvolve has the shapes, boundaries and values of a plain loop") {
             total += w.data.values[offsets.size() - 1 - k] * near(offsets[k]);
           return total;
         });
-    check_close(fftconvolve(a.view(), w.view(), sided_boundary_for<2>(rules)), expected);
+    check_rounded(fftconvolve(a.view(), w.view(), sided_boundary_for<2>(rules)), expected);
   }
 }
 

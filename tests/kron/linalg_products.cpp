@@ -72,8 +72,8 @@ TEST_CASE("a product whose factors match is not written out") {
 TEST_CASE("the trace and the norm of a product come from its factors") {
   const matrix<double> a{{3, 0}, {0, 4}}, wide{{1, 2, 2}}, tall{{1}, {2}, {5}};
   const auto huge = kron(std::vector(30, a.view()));
-  check_close(log(trace(huge)), {{}, {30 * std::log(7.0)}});
-  check_close(log(norm(huge)), {{}, {30 * std::log(5.0)}});
+  check_rounded(log(trace(huge)), {{}, {30 * std::log(7.0)}});
+  check_rounded(log(norm(huge)), {{}, {30 * std::log(5.0)}});
   CHECK(norm(kron(a, wide, slice(wide, 0))).item() == 45);
   CHECK(trace(kron(wide, tall, a)).item() == (1 + 4 + 10) * 7);
   CHECK(trace(kron(a, matrix<double>{{0, 1}, {0, 0}}), 1).item() == 7);

@@ -8,13 +8,13 @@ namespace {
 TEST_CASE("a system is solved with pivots, also into its own right side and in a recording") {
   const matrix<double> a{{0, 2, 1}, {1, 0, 0}, {3, 1, 0}};
   vector<double> x{7, 1, 5};
-  check_close(solve(a, x), list({1, 2, 3}));
-  check_close(lstsq(a, x), list({1, 2, 3}));
-  check_close(det(a), {{}, {1}});
+  check_rounded(solve(a, x), list({1, 2, 3}));
+  check_rounded(lstsq(a, x), list({1, 2, 3}));
+  check_rounded(det(a), {{}, {1}});
   const auto factors = factorize(a);
   const auto step = plait::record<space>([&] { x = solve(factors, x) * 2; });
   step.run(1);
-  check_close(x, list({2, 4, 6}));
+  check_rounded(x, list({2, 4, 6}));
   CHECK_THROWS_WITH_AS(plait::record<space>([&] { static_cast<void>(factorize(a)); }),
                        "plait::factorize: a factorisation cannot be recorded", plait::value_error);
 }
@@ -35,9 +35,9 @@ TEST_CASE("a matrix that cannot be factored throws, but has a determinant") {
                        plait::linalg_error);
   CHECK(slogdet(singular).sign.item() == 0);
   CHECK(slogdet(singular).logabsdet.item() == -inf);
-  check_close(det(batch), list({1, -3, 0}));
+  check_rounded(det(batch), list({1, -3, 0}));
   CHECK(values_of(matrix_rank(batch)) == list({2, 2, 0}));
-  check_close(slice(pinv(batch), 2), {{2, 2}, {0, 0, 0, 0}});
+  check_rounded(slice(pinv(batch), 2), {{2, 2}, {0, 0, 0, 0}});
 
   const matrix<double> spoilt{{1, 0}, {nan, 1}};
   CHECK_THROWS_WITH_AS(eigh(spoilt), "plait::eigh: the matrix has a cell that is not finite",
@@ -70,9 +70,9 @@ TEST_CASE("a NaN in a matrix is never lost") {
 TEST_CASE("very large and very small matrices keep their spectra and norms") {
   for (const double unit : {1e-300, 1e300}) {
     const array<double, 3> a = unit * array<double, 3>{{{2, 1}, {1, 2}}, {{0, 3}, {3, 0}}};
-    check_close(eigvalsh(a) / unit, {{2, 2}, {1, 3, -3, 3}});
-    check_close(svdvals(a) / unit, {{2, 2}, {3, 1, 3, 3}});
-    check_close(vector_norm(a, plait::norm_order{3}) / unit, {{}, {std::cbrt(72.0)}});
+    check_rounded(eigvalsh(a) / unit, {{2, 2}, {1, 3, -3, 3}});
+    check_rounded(svdvals(a) / unit, {{2, 2}, {3, 1, 3, 3}});
+    check_rounded(vector_norm(a, plait::norm_order{3}) / unit, {{}, {std::cbrt(72.0)}});
   }
 }
 

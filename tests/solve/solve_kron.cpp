@@ -39,8 +39,8 @@ void check_structure(dice& rng, const K& k, const dense& written) {
   const auto factors = factorize(k);
   CHECK(snapped(naive_apply(written, values_of(solve(factors, y.view())), 0), y.data, 1e-9) == y.data);
   const dense logarithm{{}, {naive_logdet(written)}};
-  check_close(slogdet(factors).logabsdet, logarithm);
-  check_close(slogdet(k).logabsdet, logarithm);
+  check_rounded(slogdet(factors).logabsdet, logarithm);
+  check_rounded(slogdet(k).logabsdet, logarithm);
 }
 
 TEST_CASE("products and sums, shifted or not, are solved as the matrices that they spell") {
@@ -72,8 +72,8 @@ TEST_CASE("a Kronecker determinant has its factors' exponents and signs") {
   const auto [sign, logabsdet] = slogdet(kron(a, d));
   CHECK(sign.item() == 1);
   CHECK(logabsdet.item() == doctest::Approx(6.7615728));
-  check_close(det(kron(d, d)), {{}, {64}});
-  check_close(det(kron(d, one)), {{}, {2}});
+  check_rounded(det(kron(d, d)), {{}, {64}});
+  check_rounded(det(kron(d, one)), {{}, {2}});
   CHECK(slogdet(kron(matrix<double>{{1, 2}}, matrix<double>{{1}, {2}})).logabsdet.item() == -inf);
 }
 
@@ -83,10 +83,10 @@ TEST_CASE("the inverse and the Cholesky factor of a product are lazy products") 
   CHECK(inv(huge).at(0, 1 << 28) == -0.5);
   CHECK(cholesky(huge).at(1 << 28, 0) == 1);
   const dense root{{2, 2}, {2, 0, 1, 1}}, inverse{{2, 2}, {0.5, -0.5, -0.5, 1}};
-  check_close(inv(kron(std::vector(2, a.view()))), naive_kron(inverse, inverse));
-  check_close(cholesky(kron(minus, minus)), naive_kron(root, root));
-  check_close(solve(factorize(kron(minus, minus), plait::positive_definite), vector<double>{16, 8, 8, 4}),
-              list({1, 0, 0, 0}));
+  check_rounded(inv(kron(std::vector(2, a.view()))), naive_kron(inverse, inverse));
+  check_rounded(cholesky(kron(minus, minus)), naive_kron(root, root));
+  check_rounded(solve(factorize(kron(minus, minus), plait::positive_definite), vector<double>{16, 8, 8, 4}),
+                list({1, 0, 0, 0}));
   CHECK_THROWS_AS(cholesky(kron(a, minus)), plait::linalg_error);
   CHECK_THROWS_AS(factorize(kron(a, minus), plait::positive_definite), plait::linalg_error);
   CHECK_THROWS_AS(inv(kron(matrix<double>{{1, 2}}, matrix<double>{{1}, {2}})), plait::linalg_error);
@@ -103,8 +103,8 @@ TEST_CASE("complex Hermitian factors take a complex shift, and a product of prod
 
   const matrix<double> a = 2 * plait::eye<double>(70);
   const vector<double> y = plait::ones<double>(4900);
-  check_close(slice(solve(matmul(kron(a, a), kron(a, a)) + 4 * plait::eye<double>(4900), y), -1),
-              {{}, {0.05}});
+  check_rounded(slice(solve(matmul(kron(a, a), kron(a, a)) + 4 * plait::eye<double>(4900), y), -1),
+                {{}, {0.05}});
 }
 
 TEST_CASE("a structure that is singular by rounding, or large and of no use, throws") {

@@ -66,7 +66,7 @@ void check_near(const E& e, const dense& expected_parts) {
 
 /// The same for real values.
 template <plait::expression E>
-void check_close(const E& e, const dense& expected) {
+void check_rounded(const E& e, const dense& expected) {
   CHECK(snapped(values_of(e), expected, tolerance_of<typename E::value_type>) == expected);
 }
 
