@@ -34,7 +34,7 @@ TEST_CASE("batched products, contractions and powers agree with NumPy" * doctest
     check_near(tensordot(a.view(), c.view(), plait::axes{-1, 2}, plait::axes{0, 2}), given["tensordot"]);
     check_near(matrix_power(s.view(), power++), given["power"]);
     check_near(vecdot(s.view(), slice(s.view(), 0), -2), given["vecdot"]);
-    check_near(cross(u.view(), slice(u.view(), 0)), given["cross"]);
+    check_near(plait::cross(u.view(), slice(u.view(), 0)), given["cross"]);
   }
 }
 

@@ -87,7 +87,7 @@ TEST_CASE("empty products are zeros, and misfits throw") {
                        plait::shape_error);
   CHECK_THROWS_AS(tensordot(hollow, other), plait::shape_error);
   CHECK_THROWS_AS(vecdot(hollow, other), plait::shape_error);
-  CHECK_THROWS_AS(cross(other, other), plait::shape_error);
+  CHECK_THROWS_AS(plait::cross(other, other), plait::shape_error);
   CHECK_THROWS_AS(matrix_power(other, 2), plait::shape_error);
   CHECK_THROWS_AS(matrix_power(matrix<float>{{2}}, -1), plait::value_error);
   CHECK_THROWS_AS(apply_along(matrix<float>{{2}}, hollow, plait::axes{1, -2}), plait::value_error);
