@@ -58,14 +58,12 @@ TEST_CASE("kron of a list equals the product of its factors, which it keeps aliv
 
 TEST_CASE("kron_sum is the sum of products with identities") {
   dice rng(14);
-  const auto eye = [](std::int64_t n) {
-    return tabulate({n, n}, [](const index& at) { return at[0] == at[1]; });
-  };
   for (int round = 0; round < 20; ++round) {
     const index n = rng.shape({3, 4, 9});
     scattered<float, 2> a(rng, {n[0], n[0]}), b(rng, {n[1], n[1]}), c(rng, {n[2], n[2]});
-    const dense first = naive_kron(a.data, eye(n[1] * n[2])), last = naive_kron(eye(n[0] * n[1]), c.data);
-    const dense middle = naive_kron(naive_kron(eye(n[0]), b.data), eye(n[2]));
+    const dense first = naive_kron(a.data, naive_identity(n[1] * n[2])),
+                last = naive_kron(naive_identity(n[0] * n[1]), c.data);
+    const dense middle = naive_kron(naive_kron(naive_identity(n[0]), b.data), naive_identity(n[2]));
     CHECK(values_of(kron_sum(a.view(), b.view(), c.view())) ==
           tabulate(first.shape, [&](const index& at) { return first[at] + middle[at] + last[at]; }));
   }

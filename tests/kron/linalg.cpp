@@ -127,11 +127,8 @@ TEST_CASE("sums, scalings, transposes and identities are the matrix that they sp
     const std::int64_t size = size_of(n);
     scattered<float, 2> a(rng, {n[0], n[0]}), b(rng, {n[1], n[1]}), c(rng, {n[2], n[2]});
     scattered<float, 1> x(rng, index{size});
-    const auto eye = [](std::int64_t m) {
-      return tabulate({m, m}, [](const index& at) { return at[0] == at[1]; });
-    };
-    const dense product = written_out({a.data, eye(n[1]), c.data});
-    const dense second = written_out({eye(n[0]), b.data, c.data});
+    const dense product = written_out({a.data, naive_identity(n[1]), c.data});
+    const dense second = written_out({naive_identity(n[0]), b.data, c.data});
     const dense expected = tabulate({size, size}, [&](const index& at) {
       return -3 * product[{at[1], at[0]}] + (product[at] + second[at]) / 2 - (at[0] == at[1] ? 4 : 0);
     });

@@ -5,16 +5,17 @@ namespace test {
 namespace {
 
 TEST_CASE("complex Kronecker algebra agrees with NumPy" * doctest::skip(no_oracle())) {
+  constexpr double tolerance = 2e-4;
   dice rng(96);
   for (const oracle_case& given : ask_oracle("kronecker", "products")) {
     const auto read = [&](const char* name) {
       return eval(given_array<complex64, 2>(rng, given[name]).view());
     };
     const auto a = read("a"), b = read("b"), x = read("x"), y = read("y");
-    check_near(matmul(kron(a, b), x), given["right"]);
-    check_near(matmul(y, transpose(conj(complex64(2, -1) * kron(a, b)))), given["left"]);
-    check_near(outer(a, slice(b, 0)), given["outer"]);
-    check_near(khatri_rao(x, slice(x, plait::range{0, 3})), given["khatri_rao"]);
+    check_near(matmul(kron(a, b), x), given["right"], tolerance);
+    check_near(matmul(y, transpose(conj(complex64(2, -1) * kron(a, b)))), given["left"], tolerance);
+    check_near(outer(a, slice(b, 0)), given["outer"], tolerance);
+    check_near(khatri_rao(x, slice(x, plait::range{0, 3})), given["khatri_rao"], tolerance);
   }
 }
 

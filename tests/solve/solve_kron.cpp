@@ -16,10 +16,6 @@ dense dominant(dice& rng, std::int64_t n, bool is_symmetric) {
   });
 }
 
-dense identity_matrix(std::int64_t n) {
-  return tabulate({n, n}, [](const index& at) { return at[0] == at[1]; });
-}
-
 /// The logarithm of the determinant's magnitude, by elimination with no pivots.
 double naive_logdet(dense a) {
   const std::int64_t n = a.shape[0];
@@ -51,8 +47,8 @@ TEST_CASE("products and sums, shifted or not, are solved as the matrices that th
     scattered<double, 2> a(rng, dominant(rng, n[0], round % 2 == 0)), c(rng, dominant(rng, n[2], true));
     const auto middle = plait::eye<double>(n[1]), all = plait::eye<double>(size_of(n));
     const scalar<double> scale = -2, shift = round % 4 < 2 ? -0.5 : 0;
-    const dense left = naive_kron(a.data, identity_matrix(n[1] * n[2])),
-                right = naive_kron(identity_matrix(n[0] * n[1]), c.data);
+    const dense left = naive_kron(a.data, naive_identity(n[1] * n[2])),
+                right = naive_kron(naive_identity(n[0] * n[1]), c.data);
     const dense both = naive_apply(left, right, 0);
     const auto shifted = [&](const std::function<double(const index&)>& value) {
       return tabulate(both.shape, [&, s = shift.item()](const index& at) {

@@ -1,5 +1,4 @@
-#include "oracle.hpp"
-#include "testing.hpp"
+#include "near.hpp"
 
 namespace test {
 namespace {
@@ -12,11 +11,6 @@ auto boundary_of(const oracle_case& given) {
   return boundary_for<Rank>(rules);
 }
 
-template <class E>
-void check_close(const E& e, const dense& expected) {
-  CHECK(snapped(values_of(e), expected, 1e-10) == expected);
-}
-
 template <int Rank>
 void check_weighted() {
   dice rng(80);
@@ -24,9 +18,9 @@ void check_weighted() {
     scattered<double, Rank> a(rng, given["a"]), w(rng, given["w"]);
     scattered<double, 1> line(rng, given["line"]);
     const auto b = boundary_of<Rank>(given);
-    check_close(correlate(a.view(), w.view(), b), given["correlate"]);
-    check_close(convolve(a.view(), w.view(), b), given["convolve"]);
-    check_close(correlate1d(a.view(), line.view(), given.integer("axis"), b), given["correlate1d"]);
+    check_rounded(correlate(a.view(), w.view(), b), given["correlate"]);
+    check_rounded(convolve(a.view(), w.view(), b), given["convolve"]);
+    check_rounded(correlate1d(a.view(), line.view(), given.integer("axis"), b), given["correlate1d"]);
   }
 }
 
@@ -40,7 +34,7 @@ TEST_CASE("box_sum agrees with SciPy, with a boundary for each axis" * doctest::
   dice rng(81);
   for (const oracle_case& given : ask_oracle("ndimage", "box")) {
     scattered<double, 2> a(rng, given["a"]);
-    check_close(
+    check_rounded(
         box_sum(a.view(), {given.integer("radius", 0), given.integer("radius", 1)}, boundary_of<2>(given)),
         given["box_sum"]);
   }
@@ -53,7 +47,7 @@ TEST_CASE("the Gaussian, median, minimum and maximum filters agree with SciPy" *
     const auto b = boundary_of<2>(given);
     const auto& sigma = given["sigma"].values;
     const auto down = given.integer("radius", 0), across = given.integer("radius", 1);
-    check_close(gaussian_filter(a.view(), {sigma[0], sigma[1]}, b), given["gaussian"]);
+    check_rounded(gaussian_filter(a.view(), {sigma[0], sigma[1]}, b), given["gaussian"]);
     CHECK(values_of(plait::median_filter<1, 2>(a.view(), b)) == given["median"]);
     CHECK(values_of(minimum_filter(a.view(), {down, across}, b)) == given["minimum"]);
     CHECK(values_of(maximum_filter(a.view(), {down, across}, b)) == given["maximum"]);
@@ -73,9 +67,9 @@ TEST_CASE("a user's function agrees with SciPy, once and iterated" * doctest::sk
   for (const oracle_case& given : ask_oracle("ndimage", "maximum")) {
     scattered<double, 2> a(rng, given["a"]);
     const auto b = boundary_of<2>(given);
-    check_close(plait::stencil<1, 2>(a.view(), less_half_of_maximum{}, b), given["once"]);
-    check_close(plait::iterate<1, 2>(a.view(), less_half_of_maximum{}, given.integer("steps"), b),
-                given["iterated"]);
+    check_rounded(plait::stencil<1, 2>(a.view(), less_half_of_maximum{}, b), given["once"]);
+    check_rounded(plait::iterate<1, 2>(a.view(), less_half_of_maximum{}, given.integer("steps"), b),
+                  given["iterated"]);
   }
 }
 

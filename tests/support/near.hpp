@@ -60,8 +60,9 @@ template <class T>
 inline constexpr double tolerance_of = plait::detail::real_size<T> == 8 ? 1e-10 : 5e-4;
 
 template <plait::expression E>
-void check_near(const E& e, const dense& expected_parts) {
-  CHECK(snapped(parts_of(e), expected_parts, tolerance_of<typename E::value_type>) == expected_parts);
+void check_near(const E& e, const dense& expected_parts,
+                double tolerance = tolerance_of<typename E::value_type>) {
+  CHECK(snapped(parts_of(e), expected_parts, tolerance) == expected_parts);
 }
 
 /// The same for real values.

@@ -196,6 +196,10 @@ std::vector<double> naive_order(const std::vector<double>& line, bool is_descend
 
 double total_of(const std::vector<double>& cells) { return std::accumulate(cells.begin(), cells.end(), 0.0); }
 
+dense naive_identity(std::int64_t n) {
+  return tabulate({n, n}, [](const index& at) { return at[0] == at[1]; });
+}
+
 dense naive_kron(const dense& a, const dense& b) {
   const std::size_t rank = std::max(a.shape.size(), b.shape.size());
   index outer = a.shape;

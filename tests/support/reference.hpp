@@ -63,6 +63,7 @@ dense map_lines(const dense& input, std::int64_t axis, std::int64_t results,
 /// The positions of a line's cells in a stable sort, with NaN last.
 std::vector<double> naive_order(const std::vector<double>& line, bool is_descending);
 double total_of(const std::vector<double>& cells);
+dense naive_identity(std::int64_t n);
 dense naive_kron(const dense& a, const dense& b);
 /// `matrix` times each line of `input` along `axis`.
 dense naive_apply(const dense& matrix, const dense& input, std::size_t axis);
