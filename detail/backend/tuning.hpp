@@ -24,4 +24,7 @@ constexpr int least_team_packets(int packet_width, bool is_ragged) {
   return packet_width > 4 ? 2 : 12;
 }
 
+/// The most shared memory that any GPU gives a block.
+inline constexpr int most_shared_bytes = 227 * 1024;
+
 }  // namespace plait::detail::tuning

@@ -16,7 +16,7 @@ struct gemm_operand {
   index_t batch_stride;
 
   /// The matrices whose first element is this one.
-  [[nodiscard]] gemm_operand from(index_t row, index_t column, index_t batch = 0) const {
+  [[nodiscard]] PLAIT_INLINE gemm_operand from(index_t row, index_t column, index_t batch = 0) const {
     const index_t offset = transposed ? column * pitch + row : row * pitch + column;
     return {data + batch * batch_stride + offset, transposed, pitch, batch_stride};
   }

@@ -1,8 +1,9 @@
 // Dense products on the CPU, by whichever BLAS provides <cblas.h>.
 #pragma once
 
-#include <plait/detail/backend/threads.hpp>
-#include <plait/detail/blas/gemm.hpp>
+#include <plait/detail/backend/host_loops.hpp>
+#include <plait/detail/blas/small.hpp>
+#include <plait/detail/blas/tuning.hpp>
 #include <plait/detail/core/space.hpp>
 #include <plait/detail/core/types.hpp>
 
@@ -36,7 +37,10 @@ void call_blas(const gemm<T>& job) {
 
 /// A BLAS brings its own threads to a large product. Small ones are shared out here.
 template <class T>
-void run_gemm(host /*space*/, const gemm<T>& job) {
+void run_gemm(host space, const gemm<T>& job) {
+  const index_t cells = job.rows * job.columns;
+  if (job.batches > 1 && tuning::is_small_product(cells, job.depth, false))
+    return run_items(space, job.batches * cells, job.depth, small_products<T>(job));
   constexpr double most_serial_work = 1 << 18;
   const auto multiply = [&](index_t batch) {
     gemm<T> one = job;
@@ -46,7 +50,6 @@ void run_gemm(host /*space*/, const gemm<T>& job) {
     one.batches = 1;
     in_parts(one, call_blas<T>);
   };
-  const index_t cells = job.rows * job.columns;
   const bool is_small = static_cast<double>(cells) * static_cast<double>(job.depth) <= most_serial_work;
   parallel_for(job.batches, is_small ? cells * job.batches : 0, multiply);
 }

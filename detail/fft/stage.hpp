@@ -133,7 +133,7 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   const auto input = in_order(nth<0>(stage.children));
   const auto to = in_order(destination);
   const auto is_aligned = [](const auto& cells) {
-    return cells && reinterpret_cast<std::uintptr_t>(cells->data) % packet_bytes == 0;
+    return cells && is_packet_aligned<packet_bytes / sizeof(*cells->data)>(cells->data);
   };
 
   dims<Rank> needed = to.shape;

@@ -33,6 +33,12 @@ inline constexpr int apply_short_rows = 12;
 /// Loads, stores or columns that a thread starts before it waits for the first.
 inline constexpr int apply_batch = 4;
 
+/// The kernel that keeps its cells in registers: its stages, a block's cells, and the shared memory for those and the weights. It
+/// takes a quarter longer than a pass in tiles, and so is used where it saves one. Wider types would not fit the registers.
+inline constexpr int register_stages = 5;
+inline constexpr int register_cells = 1 << 3 * register_stages;
+inline constexpr int register_bytes = (register_cells / 64 * 65 + 64 * register_stages) * 4;
+
 /// A batch of products narrower than this is slower than two transposes and one large product.
 constexpr index_t blas_least_columns(index_t depth) { return depth < 128 ? 16 : 32; }
 

@@ -1,6 +1,7 @@
 // What stages are made of: temporaries, and single kernels that are safe under overlap.
 #pragma once
 
+#include <plait/detail/backend/tuning.hpp>
 #include <plait/detail/expr/merge_axes.hpp>
 #include <plait/detail/expr/overlap.hpp>
 #include <plait/detail/expr/placeholder.hpp>
@@ -10,6 +11,16 @@ namespace plait::detail {
 
 template <class Executor, class Destination, class Source>
 void schedule(Executor& executor, const Destination& destination, const Source& source);
+
+/// The shared memory that a block may have. A plan that is only explained is that of a GPU with the most.
+template <class Executor>
+int shared_room() {
+  if constexpr (Executor::runs && gpu_space<typename Executor::space>) {
+    return shared_capacity(typename Executor::space{});
+  } else {
+    return tuning::most_shared_bytes;
+  }
+}
 
 /// Somewhere to put values of type T: a leaf, or a zip of one for each field.
 template <class T, class Executor, int Rank>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/plan/assign.hpp>
+#include <plait/detail/plan/library.hpp>
 
 namespace plait::detail {
 
@@ -9,9 +10,7 @@ namespace plait::detail {
 /// and otherwise a copy.
 template <class T, class Space, class Source>
 leaf<T, Source::rank, Space> as_contiguous(const Source& source, lifetime use = lifetime::temporary) {
-  if constexpr (std::same_as<Source, leaf<T, Source::rank, Space>>) {
-    if (region(source).is_contiguous()) return source;
-  }
+  if (const auto own = contiguous_cells<T, Space>(source)) return *own;
   return materialise<T, Space>(source, use);
 }
 

@@ -2,12 +2,8 @@
 // ones. Their memory comes from the pool.
 #pragma once
 
-#include <plait/detail/backend/items_cuda.hpp>
-#include <plait/detail/blas/cuda.hpp>
-#include <plait/detail/blas/matrices.hpp>
 #include <plait/detail/expr/math.hpp>
-#include <plait/detail/plan/assign.hpp>
-#include <plait/detail/solve/job.hpp>
+#include <plait/detail/solve/batched_qr_cuda.hpp>
 
 #include <cusolverDn.h>
 
@@ -20,34 +16,6 @@ inline void check(cusolverStatus_t status, const char* operation) {
     fail<shape_error>(operation, "cuSOLVER does not take a matrix of this size (status ",
                       static_cast<int>(status), ")");
   fail<cuda_error>(operation, "cuSOLVER failed with status ", static_cast<int>(status));
-}
-
-template <class T>
-leaf<T, 1, device> scratch_of(index_t count) {
-  return allocate_leaf<T, device>(dims<1>{count}, lifetime::temporary);
-}
-
-/// Routines for batches take a pointer to each matrix.
-template <class T>
-struct fill_pointers {
-  const void** pointers;
-  const T* first;
-  index_t stride;
-
-  PLAIT_INLINE void operator()(index_t k) const { pointers[k] = first + k * stride; }
-};
-
-template <class T>
-untyped point_to(const void** pointers, const T* first, index_t stride, index_t count) {
-  run_items(device{}, count, 1, fill_pointers<T>{pointers, first, stride});
-  return untyped{static_cast<const void*>(pointers)};
-}
-
-/// Calls `call(first, count)` for parts of a batch.
-template <class Call>
-void for_each_part(index_t count, const Call& call) {
-  for (index_t first = 0; first < count; first += tuning::batch_part)
-    call(first, static_cast<int>(lesser(count - first, tuning::batch_part)));
 }
 
 class solver_lease : public handle_lease<cusolverDnHandle_t> {
@@ -125,7 +93,7 @@ template <class T>
 void run_lu(device /*space*/, const matrix_stack<T>& a, int* pivots, int* info) {
   const cudaDataType type = cuda_type_of<T>;
   const int n = a.narrow(a.rows);
-  if (tuning::is_worth_batching(a.count, n)) {
+  if (a.is_worth_batching()) {
     const auto getrf =
         routine_for<T>(cublasSgetrfBatched, cublasDgetrfBatched, cublasCgetrfBatched, cublasZgetrfBatched);
     const auto pointers = scratch_of<const void*>(lesser(a.count, tuning::batch_part));
@@ -156,7 +124,7 @@ void run_cholesky(device /*space*/, const matrix_stack<T>& a, int* info) {
   const cudaDataType type = cuda_type_of<T>;
   const int n = a.narrow(a.rows);
   const solver_lease lease(a.name);
-  if (!tuning::is_worth_batching(a.count, n)) {
+  if (!a.is_worth_batching()) {
     return lease.for_each(
         a.count, info, cusolverDnXpotrf_bufferSize, cusolverDnXpotrf,
         [&](index_t k, auto call) { call(CUBLAS_FILL_MODE_LOWER, n, type, a[k], n, type); });
@@ -177,11 +145,23 @@ void run_eigh(device /*space*/, const matrix_stack<T>& a, part_t<T>* values, boo
   const cusolverEigMode_t mode = wants_vectors ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
   const int n = a.narrow(a.rows);
   const solver_lease lease(a.name);
+  const auto with = [&](index_t k, auto call) {
+    call(mode, lower, n, type, a[k], n, cuda_type_of<part_t<T>>, values + k * n, type);
+  };
+#if CUSOLVER_VERSION >= 11701  // CUDA 12.6.2
+  if (n > tuning::jacobi_extent && a.is_worth_batching()) {
+    const auto run_part = [&](index_t k, int count) {
+      const auto for_all = [count](auto routine) {
+        return [=](auto... given) { return routine(given..., count); };
+      };
+      lease.for_each(1, info + k, for_all(cusolverDnXsyevBatched_bufferSize), for_all(cusolverDnXsyevBatched),
+                     [&](index_t /*only*/, auto call) { with(k, call); });
+    };
+    return for_each_part(a.count, run_part, tuning::eigh_part_cells / a.cells());
+  }
+#endif
   if (a.count == 1 || n > tuning::jacobi_extent) {
-    return lease.for_each(
-        a.count, info, cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, [&](index_t k, auto call) {
-          call(mode, lower, n, type, a[k], n, cuda_type_of<part_t<T>>, values + k * n, type);
-        });
+    return lease.for_each(a.count, info, cusolverDnXsyevd_bufferSize, cusolverDnXsyevd, with);
   }
   const auto query = routine_for<T>(cusolverDnSsyevjBatched_bufferSize, cusolverDnDsyevjBatched_bufferSize,
                                     cusolverDnCheevjBatched_bufferSize, cusolverDnZheevjBatched_bufferSize);
@@ -202,15 +182,21 @@ void run_eigh(device /*space*/, const matrix_stack<T>& a, part_t<T>* values, boo
 template <class T>
 void run_qr(device /*space*/, const matrix_stack<T>& a, T* scales) {
   const cudaDataType type = cuda_type_of<T>;
-  const auto info = scratch_of<int>(a.count);
+  const index_t reflectors = lesser(a.rows, a.columns);
+  std::vector<index_t> left(a.count);
+  std::iota(left.begin(), left.end(), 0);
+  if (tuning::is_worth_batching_qr(a.count, a.cells(), reflectors)) left = run_qr_together(a, scales);
+  if (left.empty()) return;
+  const auto info = scratch_of<int>(std::ssize(left));
   solver_lease(a.name).for_each(
-      a.count, info.data, cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, [&](index_t k, auto call) {
-        call(a.rows, a.columns, type, a[k], a.rows, type, scales + k * lesser(a.rows, a.columns), type);
+      std::ssize(left), info.data, cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf, [&](index_t k, auto call) {
+        call(a.rows, a.columns, type, a[left[k]], a.rows, type, scales + left[k] * reflectors, type);
       });
 }
 
 template <class T>
 void run_reflectors(device /*space*/, const matrix_stack<T>& q, const T* scales, index_t count) {
+  if (q.is_worth_batching()) return multiply_reflectors(q, scales, count);
   const auto query = routine_for<T>(cusolverDnSorgqr_bufferSize, cusolverDnDorgqr_bufferSize,
                                     cusolverDnCungqr_bufferSize, cusolverDnZungqr_bufferSize);
   const auto ungqr = routine_for<T>(cusolverDnSorgqr, cusolverDnDorgqr, cusolverDnCungqr, cusolverDnZungqr);
@@ -270,45 +256,6 @@ void run_svd(device /*space*/, const matrix_stack<T>& a, part_t<T>* values, cons
     assign(a.name, leaf<T, 3, device>{vh[k], right.shape, {vh.cells(), 1, n}, {}},
            make_map("conj", adjoint_fn{}, right.shape, right));
   });
-}
-
-/// The workspace ends in room for the pointers to a part of each batch.
-template <class T>
-void run_triangular(device /*space*/, const triangular_job<T>& job) {
-  const char* const name = "solve";
-  const index_t room = lesser(job.batches, tuning::batch_part);
-  const std::size_t own_bytes = job.workspace.size() - 2 * room * sizeof(void*);
-  auto* const pointers = reinterpret_cast<const void**>(job.workspace.data() + own_bytes);
-  const blas_lease lease(name, job.workspace.first(own_bytes));
-
-  const T one = 1;
-  const cublasFillMode_t fill = job.reads_lower() ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
-  const cublasOperation_t on_a = job.transposes() ? CUBLAS_OP_T : CUBLAS_OP_N;
-  const cublasDiagType_t diagonal = job.has_unit_diagonal ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-  const auto call = [&](auto trsm, untyped a, untyped x, auto... count) {
-    check(trsm(lease.handle(), job.divides_from_left() ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, fill, on_a,
-               diagonal, job.stored_rows(), job.stored_columns(), untyped{&one}, a, job.a.pitch, x,
-               job.x.pitch, count...),
-          name);
-  };
-  if (tuning::is_worth_batching(job.batches, job.order)) {
-    return for_each_part(job.batches, [&](index_t k, int count) {
-      call(routine_for<T>(cublasStrsmBatched_64, cublasDtrsmBatched_64, cublasCtrsmBatched_64,
-                          cublasZtrsmBatched_64),
-           point_to(pointers, job.a.from(0, 0, k).data, job.a.batch_stride, count),
-           point_to(pointers + room, job.x.from(0, 0, k).data, job.x.batch_stride, count), count);
-    });
-  }
-  for (index_t k = 0; k < job.batches; ++k) {
-    const untyped a{job.a.from(0, 0, k).data};
-    const untyped x{job.x.from(0, 0, k).data};
-    if (job.columns > 1) {
-      call(routine_for<T>(cublasStrsm_64, cublasDtrsm_64, cublasCtrsm_64, cublasZtrsm_64), a, x);
-    } else {
-      const auto trsv = routine_for<T>(cublasStrsv_64, cublasDtrsv_64, cublasCtrsv_64, cublasZtrsv_64);
-      check(trsv(lease.handle(), fill, on_a, diagonal, job.order, a, job.a.pitch, x, 1), name);
-    }
-  }
 }
 
 }  // namespace plait::detail

@@ -16,6 +16,8 @@
 #include <plait/detail/core/error.hpp>
 #include <plait/detail/solve/tuning.hpp>
 
+#include <cmath>
+
 namespace plait::detail {
 
 /// Contiguous column-major matrices, and the operation that errors name.
@@ -29,6 +31,12 @@ struct matrix_stack {
 
   [[nodiscard]] index_t cells() const { return rows * columns; }
   [[nodiscard]] untyped operator[](index_t k) const { return untyped{data + k * cells()}; }
+
+  /// A matrix that is not square counts as a square one that takes as much arithmetic.
+  [[nodiscard]] bool is_worth_batching() const {
+    const double work = static_cast<double>(cells()) * static_cast<double>(lesser(rows, columns));
+    return tuning::is_worth_batching(count, std::llround(std::cbrt(work)));
+  }
 
   void check_size(index_t size) const {
     if (size > INT32_MAX)
@@ -62,5 +70,10 @@ struct triangular_job {
   [[nodiscard]] index_t stored_rows() const { return x.transposed ? order : columns; }
   [[nodiscard]] index_t stored_columns() const { return x.transposed ? columns : order; }
 };
+
+/// Its workspace ends in so many bytes, for the pointers to a part of each batch.
+constexpr index_t pointer_bytes(index_t batches) {
+  return 2 * lesser(batches, tuning::batch_part) * index_t{sizeof(void*)};
+}
 
 }  // namespace plait::detail

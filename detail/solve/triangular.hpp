@@ -37,9 +37,8 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   const auto a = matrices_of<T>(executor, nth<0>(stage.children), batch, 1);
   const index_t order = stage.shape[batch];
   const index_t columns = Rank > batch + 1 ? stage.shape.back() : 1;
-  const index_t pointers = 2 * lesser(product(part_of<0, batch>(stage.shape)), tuning::batch_part);
   const auto workspace = make_blas_workspace(executor, saturating_multiply(order * columns, sizeof(T)), order,
-                                             pointers * index_t{sizeof(void*)});
+                                             pointer_bytes(product(part_of<0, batch>(stage.shape))));
 
   const auto substitute = [&](auto space, T* sides, const batch_run<2>& part) {
     const gemm_operand<T> first{sides, columns == 1, columns == 1 ? order : columns, 0};

@@ -8,6 +8,7 @@
 
 #include <plait/detail/expr/generate.hpp>
 #include <plait/detail/plan/assign.hpp>
+#include <plait/detail/plan/library.hpp>
 #include <plait/detail/sort/host.hpp>
 #include <plait/detail/sort/layout.hpp>
 #include <plait/detail/sort/radix.hpp>
@@ -113,19 +114,11 @@ class sort_scheduler {
     position_lines positions;
   };
 
-  buffers make_buffers(const dims<rank>& shape, const char* reason, const key_lines* keys = nullptr) const {
+  buffers make_buffers(const dims<rank>& shape, const char* reason,
+                       const std::optional<key_lines>& keys = {}) const {
     return {
-        keys != nullptr ? *keys : executor_.template temporary<key>(shape, reason),
+        keys ? *keys : executor_.template temporary<key>(shape, reason),
         executor_.template temporary<std::uint32_t>(pick::needs_positions ? shape : dims<rank>{}, reason)};
-  }
-
-  /// `tree`, if it is contiguous keys.
-  template <class Tree>
-  static const key_lines* as_keys([[maybe_unused]] const Tree& tree) {
-    if constexpr (std::same_as<Tree, key_lines>) {
-      if (region(tree).is_contiguous()) return &tree;
-    }
-    return nullptr;
   }
 
   /// Sorts whole lines into contiguous memory, and picks from those. A plain destination is that memory itself.
@@ -135,14 +128,14 @@ class sort_scheduler {
       fail<shape_error>(sort_.op.name, "a GPU gives the positions of lines of up to 2^32 - 1 cells, not ",
                         job.length());
     constexpr bool is_plain = std::same_as<pick, pick_values> && is_placeholder<decltype(job.epilogue)>;
-    const key_lines* const direct = is_plain ? as_keys(job.destination) : nullptr;
+    const auto direct = is_plain ? contiguous_cells<key, space>(job.destination) : std::nullopt;
     const buffers sorted = make_buffers(job.input.shape, "sorted lines", direct);
     if (job.length() >= (job.lines() == 1 ? tuning::radix_lone_line : tuning::radix_line)) {
       sort_by_radix(job.input, sorted);
     } else {
       sort_by_merging(job.input, sorted);
     }
-    if (direct != nullptr) return;
+    if (direct) return;
     // Whole lines are read as leaves, which move in packets and can be transposed in tiles.
     if constexpr (std::same_as<pick, pick_values>) {
       emit_directly(executor_, job.destination, fill_placeholder(job.epilogue, sorted.keys));
@@ -196,10 +189,11 @@ class sort_scheduler {
   template <class Input>
   void sort_by_radix(const Input& input, const buffers& sorted) const {
     const index_t length = input.shape.back();
-    const key_lines* const direct =
-        pick::needs_positions || reads_from(sorted.keys, input) ? nullptr : as_keys(input);
+    const auto direct = pick::needs_positions || reads_from(sorted.keys, input)
+                            ? std::nullopt
+                            : contiguous_cells<key, space>(input);
     const buffers given = make_buffers(input.shape, "keys to sort", direct);
-    if (direct == nullptr)
+    if (!direct)
       emit_directly(executor_, given.keys, make_map("key", plain_nan_fn<descending>{}, input.shape, input));
     if constexpr (pick::needs_positions)
       emit_directly(
@@ -214,7 +208,7 @@ class sort_scheduler {
                                                  sorted.positions.data + skipped, length};
     };
     const auto workspace = make_radix_workspace(executor_, job_at(0));
-    const bool moves_nans = real_number<key> && direct != nullptr;
+    const bool moves_nans = real_number<key> && direct;
     const auto misplaced =
         executor_.template temporary<index_t>(dims<1>{moves_nans ? 1 : 0}, "a count of NaNs");
     step_between("by CUB's radix sort", given, sorted, [&](auto where) {

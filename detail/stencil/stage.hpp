@@ -44,7 +44,7 @@ bool tiles_pay(const Stencil& stencil, bool is_in_place) {
   if constexpr (streamed_node<Stencil>) {
     using layout = streaming_layout_of<Stencil>;
     if (layout::has_array_windows && (is_in_place || halo.any(folds))) return false;
-    return layout::bytes() <= ring_capacity<Executor>() &&
+    return layout::bytes() <= shared_room<Executor>() &&
            (is_awkward || is_in_place || layout::rows >= layout::rings * tuning::rows_for_ring) &&
            wastes_at_most((is_awkward ? 2 : 1) * tuning::streamed_waste,
                           {1, layout::tile_height, layout::tile_width});

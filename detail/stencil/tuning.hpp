@@ -50,10 +50,9 @@ constexpr plane_tile sum_tile(int bytes) {
 inline constexpr int sum_radius = 4;
 inline constexpr double sum_waste = 5;
 
-/// The shared memory for a block's rings: what every GPU has, what leaves room for so many blocks, and all there is.
+/// The shared memory for a block's rings: what every GPU has, and what leaves room for so many blocks.
 inline constexpr int least_ring_bytes = 64 * 1024;
 inline constexpr int ring_bytes = 113 * 1024;
-inline constexpr int most_shared_bytes = 227 * 1024;
 
 /// The blocks that a multiprocessor's registers should hold. A third leaves each thread too few for several fields.
 constexpr int ring_blocks(int bytes, int fields) { return fields == 1 && bytes <= 75 * 1024 ? 3 : 2; }

@@ -73,7 +73,7 @@ inline constexpr int axes_among = [] {
 }();
 
 template <class E>
-using fft_real_t = part_t<compute_t<mean_t<element_t<E>>>>;
+using fft_real_t = part_t<working_t<E>>;
 
 /// `is_inverse` says which scaling it takes, which for hfft and ihfft is not that of its kind.
 template <fft_kind Kind, int Count, class E, class... Options>
@@ -135,7 +135,7 @@ auto convolve_by_tiles(const E& e, const Weights& weights, const Boundary& b) {
   constexpr const char* name = "fftconvolve";
   constexpr int rank = E::rank;
   static_assert(rank > 0 && Weights::rank == rank, "plait: the weights need as many axes as the input");
-  using T = compute_t<mean_t<promote_t<element_t<E>, element_t<Weights>>>>;
+  using T = working_t<E, Weights>;
   constexpr fft_kind there = complex_number<T> ? fft_kind::forward : fft_kind::real_to_complex;
   constexpr fft_kind back = complex_number<T> ? fft_kind::backward : fft_kind::complex_to_real;
 

@@ -144,10 +144,14 @@ auto position_of(const char* name, const E& e, const Along&... along) {
 template <class T>
 using mean_t = std::conditional_t<std::integral<T>, double, typename arithmetic<T>::type>;
 
+/// The real or complex type that work on cells of these expressions is done in.
+template <class A, class B = A>
+using working_t = compute_t<mean_t<promote_t<element_t<A>, element_t<B>>>>;
+
 /// The variance, before it is rounded to 16 bits.
 template <class E, class... Along>
 auto wide_variance(const char* name, const E& e, const Along&... along) {
-  using T = compute_t<mean_t<element_t<E>>>;
+  using T = working_t<E>;
   auto of_all = reduce_as<T>(name, variance_reducer<T>{}, e, along...);
   if constexpr ((std::same_as<Along, ddof> || ...)) {
     const auto count = static_cast<double>(reduced_cells(name, e, along...));

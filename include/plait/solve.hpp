@@ -45,10 +45,11 @@ auto determinants_of(const char* name, const E& a) {
   if constexpr (kept_factors<E>) {
     return a.determinants();
   } else if constexpr (kron_structured<E>) {
-    return kron_determinant<solver_t<E>, space_of<E, Space>>(name, node_of(a));
+    return kron_determinant<working_t<E>, space_of<E, Space>>(name, node_of(a));
   } else {
     square_order(name, node_of(a).shape);
-    return triangular_factors(name, stack_of<solver_t<E>, space_of<E, Space>>(name, a), false).determinants();
+    return triangular_factors(name, stack_of<working_t<E>, space_of<E, Space>>(name, a), false)
+        .determinants();
   }
 }
 
@@ -101,8 +102,8 @@ array<T, E::rank, Space> dense_cholesky(const E& a, triangle part) {
 template <detail::memory_space Fallback = default_space, expression E,
           std::same_as<positive_definite_t>... Definite>
 auto factorize(const E& a, Definite... /*definite*/) {
-  return detail::factorize_as<detail::solver_t<E>, detail::space_of<E, Fallback>>("factorize", a,
-                                                                                  sizeof...(Definite) > 0);
+  return detail::factorize_as<detail::working_t<E>, detail::space_of<E, Fallback>>("factorize", a,
+                                                                                   sizeof...(Definite) > 0);
 }
 
 /// The x of a x = b, from what `factorize` kept. This is lazy, and can be recorded. Throws shape_error if the rows differ.
@@ -117,13 +118,14 @@ template <detail::memory_space Fallback = default_space, expression A, expressio
 auto solve(const A& a, const B& b, None... /*none*/) {
   using space = detail::space_of<A, detail::space_of<B, Fallback>>;
   detail::check_sides("solve", detail::node_of(a).shape, detail::node_of(b));
-  return plait::eval(plait::solve(detail::factorize_as<detail::solver_t<A, B>, space>("solve", a, false), b));
+  return plait::eval(
+      plait::solve(detail::factorize_as<detail::working_t<A, B>, space>("solve", a, false), b));
 }
 
 /// The same from one triangle of `a`, of which the other is not read. This is lazy, so a 0 on the diagonal gives inf or NaN.
 template <expression A, expression B, detail::nothing... None>
 auto solve_triangular(const A& a, const B& b, triangle part, None... /*none*/) {
-  return expr(detail::make_substitution<detail::solver_t<A, B>>(
+  return expr(detail::make_substitution<detail::working_t<A, B>>(
       {"solve_triangular", part == triangle::lower, part == triangle::upper, false}, detail::node_of(a),
       detail::node_of(b), [](const auto& sides, int /*axis*/) { return sides; }));
 }
@@ -132,7 +134,7 @@ auto solve_triangular(const A& a, const B& b, triangle part, None... /*none*/) {
 /// Throws linalg_error for a singular matrix.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
 auto inv(const E& a, None... /*none*/) {
-  using T = detail::solver_t<E>;
+  using T = detail::working_t<E>;
   using space = detail::space_of<E, Fallback>;
   const auto invert = [](const auto& dense) {
     return detail::inverse_from(detail::factorize_dense<T, space>("inv", dense, false));
@@ -154,7 +156,7 @@ auto inv(const E& a, None... /*none*/) {
 /// product of its factors'. Throws linalg_error unless the matrix is positive definite.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
 auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
-  using T = detail::solver_t<E>;
+  using T = detail::working_t<E>;
   using space = detail::space_of<E, Fallback>;
   if constexpr (detail::plain_kron<E>) {
     detail::square_order("cholesky", detail::node_of(a).shape);

@@ -172,6 +172,8 @@ const workloads linalg_workloads{
     {"kronmm_3x200_columns", [] { kronmm(3, 200, true); }},
     {"kronmm_3x200_rows", [] { kronmm(3, 200, false); }},
     {"matmul_batch_128", [] { batched_product(2048, 128); }},
+    {"matmul_batch_8", [] { batched_product(1 << 18, 8); }},
+    {"matmul_batch_3", [] { batched_product(1 << 20, 3); }},
     {"gate_far", [] { two_qubit_gate(1, 12, 11); }},
     {"gate_last", [] { two_qubit_gate(20, 4, 0); }},
 };

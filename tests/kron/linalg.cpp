@@ -101,6 +101,29 @@ TEST_CASE("large factors on several axes, with small ones between and after") {
   }
 }
 
+TEST_CASE("long products of factors of 2, 4 and 8 are right, alone, in a sum and for a few vectors") {
+  const large_shared_memory room;
+  dice rng(97);
+  for (const index& extents : {index(12, 2), {8, 4, 2, 8, 2, 4, 8}, {8, 8, 8, 8}}) {
+    std::vector<index> shapes;
+    for (const std::int64_t extent : extents) shapes.push_back({extent, extent});
+    const random_factors<float> k(rng, shapes);
+    const dense start = rng.values({size_of(k.columns)}, -1, 1), once = k.times(start);
+    vector<float> x = scattered<float, 1>(rng, start).view();
+    CHECK(values_of(matmul(kron(k.views) - 3 * kron(k.views), x)) ==
+          tabulate(once.shape, [&](const index& at) { return -2 * once[at]; }));
+    x = matmul(kron(k.views), x);
+    CHECK(values_of(x) == once);
+
+    const scattered<float, 2> rows(rng,
+                                   rng.values({extents.size() == 4 ? 11 : 2, size_of(k.columns)}, -1, 1));
+    const auto flipped = [](const dense& m) {
+      return tabulate({m.shape[1], m.shape[0]}, [&](const index& at) { return m[{at[1], at[0]}]; });
+    };
+    CHECK(values_of(apply_along(kron(k.views), rows.view(), 1)) == flipped(k.times(flipped(rows.data))));
+  }
+}
+
 TEST_CASE("x = matmul(k, x) is right, however many passes it takes") {
   dice rng(92);
   const std::vector<std::vector<index>> cases{
@@ -162,7 +185,7 @@ TEST_CASE("several small factors take one pass, and square ones no scratch") {
   const matrix<float> gate{{1, 1}, {1, -1}};
   const auto x = plait::make_view<space>(static_cast<const float*>(gate.data()), 1 << 24);  // never read
   const plait::plan steps = explain(matmul(plait::kron(std::vector(24, gate.view())), x));
-  CHECK(steps.kernels() == 3);
+  CHECK(steps.kernels() == 2);
   CHECK(steps.temporary_bytes() == 0);
 }
 

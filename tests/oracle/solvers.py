@@ -5,7 +5,7 @@ from cases import emit_parts, main, normal
 from numpy import linalg
 from scipy.linalg import solve_triangular
 
-SIZES = [(1, 1, 1), (3, 1, 4), (1, 5, 2), (4, 3, 3), (2, 7, 12), (1, 40, 33), (2, 70, 35), (5, 32, 31)]
+SIZES = [(1, 1, 1), (3, 1, 4), (1, 5, 2), (4, 3, 3), (2, 7, 12), (1, 40, 33), (2, 70, 35), (5, 32, 31), (4, 50, 6), (3, 2, 41)]
 
 
 def adjoint(a):

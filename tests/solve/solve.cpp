@@ -72,6 +72,10 @@ TEST_CASE("very large and very small matrices keep their spectra and norms") {
     const array<double, 3> a = unit * array<double, 3>{{{2, 1}, {1, 2}}, {{0, 3}, {3, 0}}};
     check_rounded(eigvalsh(a) / unit, {{2, 2}, {1, 3, -3, 3}});
     check_rounded(svdvals(a) / unit, {{2, 2}, {3, 1, 3, 3}});
+    const array<double, 3> tall = tile(a, {1, 25, 1});
+    check_rounded(svdvals(tall) / unit, {{2, 2}, {15, 5, 15, 15}});
+    check_rounded(abs(qr(tall).R) / unit,
+                  {{2, 2, 2}, {std::sqrt(125.0), std::sqrt(80.0), 0, std::sqrt(45.0), 15, 0, 0, 15}});
     check_rounded(vector_norm(a, plait::norm_order{3}) / unit, {{}, {std::cbrt(72.0)}});
   }
 }

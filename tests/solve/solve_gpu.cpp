@@ -46,6 +46,22 @@ TEST_CASE("a batch of more matrices than one call takes is right to its end") {
   CHECK(allclose(matmul(root, matrix_transpose(root)), a));
   CHECK(allclose(prod(eigvalsh(a), 1), det(a)));
   CHECK(allclose(prod(svdvals(a), 1), det(a)));
+  const auto [q, r] = qr(a);
+  CHECK(allclose(matmul(q, r), a));
+  const array<double, 3> larger = random_systems(16'001, 33);
+  CHECK(allclose(sum(eigvalsh(larger), 1), sum(larger * plait::eye<double>(33), plait::axes{1, 2})));
+}
+
+TEST_CASE("Q is orthogonal for a batch of low rank, whose remainders vanish step by step") {
+  for (const int order : {3, 8, 31, 70}) {
+    CAPTURE(order);
+    array<float, 3> a = broadcast_to(reshape(plait::iota<float>(40), 40, 1, 1) / 7, 40, order + 2, order);
+    slice(a, plait::whole, plait::whole, -1) = plait::iota<float>(order + 2) + 1;
+    slice(a, plait::range{0, 40, 3}) += plait::random_uniform<float>(1, order + 2, order);
+    const auto [q, r] = qr(a);
+    CHECK(allclose(matmul(matrix_transpose(q), q), plait::eye<float>(order), 0, 1e-5));
+    CHECK(allclose(matmul(q, r), a, 1e-4, 1e-4));
+  }
 }
 
 TEST_CASE("a right side may have more than 2^31 columns" * doctest::skip(gpu_bytes() < 60'000'000'000)) {

@@ -1,4 +1,4 @@
-// <plait/linalg.hpp> for the space under test. The emulator runs the tiled kernel, and leaves the rest to the CPU's BLAS.
+// <plait/linalg.hpp> for the space under test. The emulator runs plait's own kernels, and leaves the rest to the CPU's BLAS.
 #pragma once
 
 #include <plait/linalg.hpp>
@@ -7,6 +7,7 @@
 
 #ifdef PLAIT_TEST_EMULATED
 #include <plait/detail/kron/apply/cuda.hpp>
+#include <plait/detail/kron/apply/registers_cuda.hpp>
 
 namespace plait::detail {
 

@@ -189,15 +189,13 @@ __global__ void __launch_bounds__(tuning::apply_threads, tuning::apply_resident)
   const index_t first = index_t{blockIdx.x} * args.tile_vectors;
   const index_t stride = index_t{gridDim.x} * args.tile_vectors;
   const index_t lag = args.second_tile > 0 ? stride : 0;
-  const index_t last = (args.vectors - 1) & -index_t{args.tile_vectors};
-  const auto tile_at = [&](index_t vector) { return args.runs_backwards ? last - vector : vector; };
   int offset = 0;
   for (index_t loaded = first; loaded - lag < args.vectors; loaded += stride) {
     finish_copies();
     __syncthreads();
     if (loaded < args.vectors) {
-      args.in.in_packets ? load_vectors<lanes>(args, tiles + offset, in_table, tile_at(loaded))
-                         : load_vectors<1>(args, tiles + offset, in_table, tile_at(loaded));
+      args.in.in_packets ? load_vectors<lanes>(args, tiles + offset, in_table, loaded)
+                         : load_vectors<1>(args, tiles + offset, in_table, loaded);
     }
     offset = args.second_tile - offset;
     if (loaded == first) {
@@ -217,8 +215,8 @@ __global__ void __launch_bounds__(tuning::apply_threads, tuning::apply_resident)
                          : multiply_fibres<8>(args, part, cells, weights);
       __syncthreads();
     }
-    args.out.in_packets ? store_vectors<lanes>(args, cells, out_table, tile_at(loaded - lag))
-                        : store_vectors<1>(args, cells, out_table, tile_at(loaded - lag));
+    args.out.in_packets ? store_vectors<lanes>(args, cells, out_table, loaded - lag)
+                        : store_vectors<1>(args, cells, out_table, loaded - lag);
   }
 }
 
@@ -228,7 +226,6 @@ void run_tiled(Space space, const pass<T, Space>& job, T* to, const T* from) {
   args.vectors = job.vectors;
   args.scale = job.scale;
   args.accumulates = job.accumulates;
-  args.runs_backwards = job.runs_backwards;
   const int box = set_stages(args, job.stages);
   auto planes = static_cast<int>(std::bit_floor(static_cast<unsigned>(tuning::apply_cells / box)));
   while (planes > 1 && (planes / 2 * cell_lanes<T> >= job.vectors ||

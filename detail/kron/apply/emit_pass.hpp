@@ -9,6 +9,7 @@
 #ifdef __CUDACC__
 #include <plait/detail/blas/cuda.hpp>
 #include <plait/detail/kron/apply/cuda.hpp>
+#include <plait/detail/kron/apply/registers_cuda.hpp>
 #endif
 
 namespace plait::detail {
@@ -90,7 +91,9 @@ void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, S
   }
 
   pass_op<T, Space> op;
-  std::string how = job.kind == pass_kind::tiled ? "in tiles, by" : "with BLAS, by";
+  std::string how = job.kind == pass_kind::tiled       ? "in tiles, by"
+                    : job.kind == pass_kind::registers ? "in registers, by"
+                                                       : "with BLAS, by";
   for (const auto& part : job.stages) {
     op.factors.insert(op.factors.end(), part.factors.begin(), part.factors.end());
     if constexpr (!Executor::runs) {
@@ -101,6 +104,9 @@ void emit_pass(Executor& executor, const pass<T, Space>& job, const leaf<T, 1, S
   const auto run = [&](auto space) {
     if constexpr (gpu_space<Space>) {
       if (job.kind == pass_kind::tiled) return run_tiled(space, job, to.data, from.data);
+    }
+    if constexpr (pass<T, Space>::fits_registers) {
+      if (job.kind == pass_kind::registers) return run_in_registers(space, job, to.data, from.data);
     }
     run_gemm(space, as_gemm(job, to.data, from.data));
   };

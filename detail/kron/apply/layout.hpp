@@ -65,7 +65,6 @@ struct tiled_args {
   factors_reader<T, index_t, tuning::apply_factors> factors;
   T scale;
   bool accumulates;
-  bool runs_backwards;
 };
 
 template <class T>

@@ -26,14 +26,17 @@ struct vector_layout {
 };
 
 enum class pass_kind : std::uint8_t {
-  tiled,  // several small stages, in shared memory
-  dense,  // one stage, by a BLAS
-  move,   // no stage: only the layout changes
+  tiled,      // several small stages, in shared memory
+  registers,  // four or five of 8 x 8, in registers
+  dense,      // one stage, by a BLAS
+  move,       // no stage: only the layout changes
 };
 
 /// One trip through memory: the product of `stages` is applied to each of some vectors.
 template <class T, class Space>
 struct pass {
+  static constexpr bool fits_registers = gpu_space<Space> && std::same_as<T, float>;
+
   pass_kind kind;
   std::vector<stage<T, Space>> stages;
   index_t vectors;
@@ -41,11 +44,12 @@ struct pass {
   vector_layout out;
   T scale = 1;
   bool accumulates = false;
-  bool runs_backwards = false;               // so that it starts with what the pass before left in the cache
   leaf<std::uint8_t, 1, Space> workspace{};  // of the BLAS, if it gets one
 
-  /// A block of the tiled kernel has read all of its vectors before it writes any.
-  [[nodiscard]] bool runs_in_place() const { return kind == pass_kind::tiled && in == out && !accumulates; }
+  /// A block of plait's own kernels has read all of its vectors before it writes any.
+  [[nodiscard]] bool runs_in_place() const {
+    return kind <= pass_kind::registers && in == out && !accumulates;
+  }
 };
 
 }  // namespace plait::detail

@@ -20,8 +20,21 @@ class pass_planner {
 
   /// `outer` and `inner` are the sizes of the axes before and after the one that `product` is applied along.
   /// An identity has no passes.
-  static passes plan(const stages& product, index_t outer, index_t inner) {
-    const std::vector<stages> groups = packed(merged(product));
+  static passes plan(const stages& product, index_t outer, index_t inner, int shared_bytes) {
+    passes usual = ordered(packed(merged(product)), false, outer, inner);
+    if (!pass<T, Space>::fits_registers || inner > 1 || shared_bytes < tuning::register_bytes) return usual;
+    stages rest = product;
+    const stages last = take_octets(rest);
+    if (std::ssize(last) < tuning::register_stages - 1) return usual;
+    std::vector<stages> groups = packed(merged(rest));
+    groups.push_back(last);
+    const passes other = ordered(groups, true, outer, inner);
+    return other.size() < usual.size() ? other : usual;
+  }
+
+ private:
+  static passes ordered(const std::vector<stages>& groups, bool ends_in_registers, index_t outer,
+                        index_t inner) {
     std::vector<dims<2>> shapes;
     std::vector<std::size_t> order;
     for (const stages& group : groups) {
@@ -37,8 +50,8 @@ class pass_planner {
 
     // One large product is faster than a batch. So where possible, each pass takes the last axis and makes it
     // the first, and in the end all are back in their places.
-    const bool rotates = outer == 1 && inner == 1 && order.size() == groups.size() && groups.size() > 2 &&
-                         std::ranges::is_sorted(order, std::greater{}) &&
+    const bool rotates = !ends_in_registers && outer == 1 && inner == 1 && order.size() == groups.size() &&
+                         groups.size() > 2 && std::ranges::is_sorted(order, std::greater{}) &&
                          !std::all_of(groups.begin() + 1, groups.end() - 1, is_tiled);
 
     passes all;
@@ -48,7 +61,9 @@ class pass_planner {
       for (std::size_t j = 0; j < groups.size(); ++j) (j < k ? before : after) *= j == k ? 1 : shapes[j][1];
       const auto [rows, columns] = shapes[k].items;
       shapes[k][1] = rows;  // the extent that this axis has from now on
-      const pass_kind kind = is_tiled(groups[k]) ? pass_kind::tiled : pass_kind::dense;
+      const pass_kind kind = ends_in_registers && k + 1 == groups.size() ? pass_kind::registers
+                             : is_tiled(groups[k])                       ? pass_kind::tiled
+                                                                         : pass_kind::dense;
       const auto add = [&](pass_kind how, vector_layout in, vector_layout out) {
         all.push_back(
             pass<T, Space>{how, how == pass_kind::move ? stages{} : groups[k], before * after, in, out});
@@ -64,11 +79,27 @@ class pass_planner {
         add(kind, {columns, after}, {rows, after});
       }
     }
-    for (std::size_t k = 1; k < all.size(); k += 2) all[k].runs_backwards = true;
     return all;
   }
 
- private:
+  /// Takes the last factors off a product, as long as they multiply out to stages of 8 x 8.
+  static stages take_octets(stages& product) {
+    stages taken;
+    stage<T, Space> next = stage<T, Space>::identity(1);
+    for (std::size_t k = product.size(); k-- > 0 && taken.size() < tuning::register_stages;) {
+      const stage<T, Space>& own = product[k];
+      if (own.is_identity() || own.shape[0] == 1 || own.shape[0] != own.shape[1] ||
+          own.shape[0] * next.shape[0] > 8)
+        break;
+      next.shape = own.shape * next.shape;
+      next.factors.insert(next.factors.begin(), own.factors.begin(), own.factors.end());
+      if (next.shape[0] < 8) continue;
+      taken.insert(taken.begin(), std::exchange(next, stage<T, Space>::identity(1)));
+      product.resize(k);
+    }
+    return taken;
+  }
+
   static index_t extent_of(const stage<T, Space>& part) { return greater_of(part.shape[0], part.shape[1]); }
 
   static dims<2> shape_of(const stages& group) {

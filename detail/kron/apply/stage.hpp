@@ -40,11 +40,11 @@ struct chain {
 /// The terms' chains. The longest is first, while the result is free to be scratch, and the others add to it.
 /// Identities come last, as one.
 template <class T, class Space>
-std::vector<chain<T, Space>> make_chains(const application<T, Space>& job) {
+std::vector<chain<T, Space>> make_chains(const application<T, Space>& job, int shared_bytes) {
   std::vector<chain<T, Space>> chains;
   std::optional<T> diagonal;
   for (const auto& next : job.terms) {
-    auto passes = pass_planner<T, Space>::plan(next.stages, job.outer, job.inner);
+    auto passes = pass_planner<T, Space>::plan(next.stages, job.outer, job.inner, shared_bytes);
     if (passes.empty()) {
       diagonal = diagonal.value_or(T{0}) + next.scale;
     } else {
@@ -82,7 +82,7 @@ void choose_vectors(const application<T, Space>& job, chain<T, Space>& next, boo
 template <class Executor, class T, class Space>
 leaf<T, 1, Space> run_application(Executor& executor, const application<T, Space>& job) {
   using cells = leaf<T, 1, Space>;
-  auto chains = make_chains(job);
+  auto chains = make_chains(job, shared_room<Executor>());
   const index_t result_size = job.outer * job.shape[0] * job.inner;
   dims<3> sizes{result_size, 0, 0};
   for (auto& next : chains) choose_vectors(job, next, &next == chains.data(), sizes);

@@ -8,6 +8,7 @@
 #include <plait/detail/expr/math.hpp>
 #include <plait/detail/kron/apply/node.hpp>
 #include <plait/detail/kron/apply/term.hpp>
+#include <plait/detail/plan/library.hpp>
 
 namespace plait::detail {
 
@@ -229,13 +230,8 @@ class term_finder {
 
   template <class Node>
   terms single(const Node& source) const {
-    const auto bound = converted<T>(plan_.bound(source));
-    if constexpr (std::same_as<decltype(bound), const leaf<T, 2, space>>) {
-      return terms::of(part::of(bound));
-    } else {
-      return terms::of(
-          part::of(evaluate_to_temporary(plan_.executor, bound, "a factor that is not in memory")));
-    }
+    const auto any_strides = [](const leaf<T, 2, space>& /*cells*/) { return true; };
+    return terms::of(part::of(in_memory<T>(plan_.executor, converted<T>(plan_.bound(source)), any_strides)));
   }
 
   static terms identity(index_t size) { return terms::of(part::identity(size)); }

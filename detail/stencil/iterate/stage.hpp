@@ -57,7 +57,7 @@ class time_stepper {
   time_stepper(Executor& executor, const Iterate& iterate) : executor_(executor), iterate_(iterate) {
     [[maybe_unused]] const index_t together = iterate.op.halo.wraps_all_or_none() ? steps() : 1;
     if constexpr (can_stream)
-      streamed_steps_ = in_levels::best_steps(iterate.shape, together, ring_capacity<Executor>());
+      streamed_steps_ = in_levels::best_steps(iterate.shape, together, shared_room<Executor>());
     if constexpr (can_block)
       block_steps_ = streamed_steps_ > 0 ? 0 : in_tiles::best_steps(iterate.shape, together);
     kernels_left_ = ceil_div<index_t>(steps(), std::max({streamed_steps_, block_steps_, 1}));

@@ -117,7 +117,7 @@ class pipeline {
                                                                [[maybe_unused]] bool stores) {
     if (!built.is_possible) return {};
     if constexpr (gpu_space<space> && Rank == 3) {
-      return lay_out_streamed(built.steps, built.scale, ring_capacity<Executor>(), stores);
+      return lay_out_streamed(built.steps, built.scale, shared_room<Executor>(), stores);
     } else {
       return lay_out<Width>(built.steps, built.scale, gpu_space<space>);
     }

@@ -183,16 +183,6 @@ template <streamed_node Stencil>
 using streaming_layout_of =
     streaming_layout<rule_of<Stencil>, value_of<input_of<Stencil>>, needs_no_padding<Stencil>()>;
 
-/// The shared memory that a block may have. A plan that is only explained is that of a GPU with room for any ring.
-template <class Executor>
-int ring_capacity() {
-  if constexpr (Executor::runs) {
-    return shared_capacity(typename Executor::space{});
-  } else {
-    return tuning::most_shared_bytes;
-  }
-}
-
 /// The columns of a stencil that runs in place.
 template <class Destination, streamed_node Stencil>
 column_tiling tiles_for(const Stencil& stencil) {

@@ -78,7 +78,7 @@ bool emit_streamed_sum([[maybe_unused]] Executor& executor, [[maybe_unused]] con
       return false;
     const dims<2> plane = part_of<1, 2>(sum.shape);
     const dims<2> tile{layout::tile_height, layout::tile_width};
-    if (layout{vec_cast<int>(halo.before)}.bytes() > lesser(tuning::ring_bytes, ring_capacity<Executor>()) ||
+    if (layout{vec_cast<int>(halo.before)}.bytes() > lesser(tuning::ring_bytes, shared_room<Executor>()) ||
         static_cast<double>(product(cover(plane, tile) * tile)) >
             tuning::sum_waste * static_cast<double>(product(plane)))
       return false;

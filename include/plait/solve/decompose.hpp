@@ -35,10 +35,6 @@ struct svd_result {
 
 namespace detail {
 
-/// The type that a system of these operands is solved in.
-template <class A, class B = A>
-using solver_t = compute_t<mean_t<promote_t<element_t<A>, element_t<B>>>>;
-
 /// The most rows or columns of a Kronecker structure that is written out for a solver.
 inline constexpr index_t most_written_out = 4096;
 
@@ -62,6 +58,12 @@ template <class T, int Rank, class Space, int Like>
 array<T, Like - 3 + Rank, Space> with_batch(const array<T, Rank, Space>& cells, const dims<Like>& like) {
   return relabelled(cells,
                     concatenated(part_of<0, Like - 2>(like), part_of<1, Rank - 1>(node_of(cells).shape)));
+}
+
+/// A library's column-major results as the user's.
+template <class T, class Space, int Like>
+array<T, Like, Space> row_major(const array<T, 3, Space>& stack, const dims<Like>& like) {
+  return with_batch(plait::eval(plait::matrix_transpose(stack)), like);
 }
 
 /// A copy of the matrices, which a library may overwrite. Libraries are column-major, so it holds their transposes, unless it
@@ -149,11 +151,41 @@ array<T, 3, Space> identities(index_t count, index_t rows, index_t columns) {
   return plait::broadcast_to(plait::eye<T>(rows, columns), count, rows, columns);
 }
 
+/// The QR decomposition, as a column-major Q of so many columns and an R of so many rows.
+template <class T, class Space>
+qr_result<T, 3, Space> householder(const char* name, array<T, 3, Space> stack, index_t in_q, index_t in_r) {
+  const auto [count, columns, rows] = stack.shape();
+  const index_t reflectors = lesser(rows, columns);
+  auto q = identities<T, Space>(count, in_q, rows);
+  if (stack.size() > 0) {
+    auto scales = matrix<T, Space>::uninitialized(count, reflectors);
+    run_qr(Space{}, for_library(name, stack), scales.data());
+    if (in_q > 0) {
+      plait::slice(q, whole, range{0, reflectors}) = plait::slice(stack, whole, range{0, reflectors});
+      run_reflectors(Space{}, for_library(name, q), scales.data(), reflectors);
+    }
+  }
+  return {std::move(q),
+          plait::triu(plait::matrix_transpose(plait::slice(stack, whole, whole, range{0, in_r})))};
+}
+
 /// The decomposition of a stack that has no more columns than rows, with so many of the left vectors. The factors are
 /// column-major too.
 template <class T, class Space>
 svd_result<T, 3, Space> decompose_tall(const char* name, array<T, 3, Space> stack, index_t vectors) {
   const auto [count, columns, rows] = stack.shape();
+  if constexpr (gpu_space<Space>) {
+    // Only small matrices go as a batch, and a thin one has a small R.
+    if (rows > tuning::jacobi_extent && columns <= tuning::jacobi_extent && count > 1 && columns > 0) {
+      const auto units = normalise(name, stack);
+      auto [q, r] = householder(name, std::move(stack), vectors, columns);
+      auto parts = decompose_tall(name, stack_of<T, Space>(name, r), lesser(vectors, columns));
+      const auto turned = plait::slice(q, whole, range{0, lesser(vectors, columns)});
+      if (vectors > 0) turned = plait::matmul(parts.U, turned);
+      parts.S *= plait::expand_dims(units, 1);
+      return {std::move(q), std::move(parts.S), std::move(parts.Vh)};
+    }
+  }
   svd_result<T, 3, Space> parts{identities<T, Space>(count, vectors, rows),
                                 matrix<part_t<T>, Space>::uninitialized(count, columns),
                                 identities<T, Space>(count, lesser(vectors, columns), columns)};
@@ -174,14 +206,13 @@ svd_result<T, E::rank, Space> singular_parts(const char* name, const E& a, facto
   auto parts = decompose_tall(name, stack_of<T, Space>(name, a, is_wide),
                               a.extent(is_wide == (shape == factor_shape::full) ? -1 : -2));
   if (is_wide) return {with_batch(parts.Vh, like), with_batch(parts.S, like), with_batch(parts.U, like)};
-  return {with_batch(plait::eval(plait::matrix_transpose(parts.U)), like), with_batch(parts.S, like),
-          with_batch(plait::eval(plait::matrix_transpose(parts.Vh)), like)};
+  return {row_major(parts.U, like), with_batch(parts.S, like), row_major(parts.Vh, like)};
 }
 
 template <class Space, class E>
 auto singular_values(const char* name, const E& a) {
   const bool is_wide = a.extent(-1) > a.extent(-2);
-  return with_batch(decompose_tall(name, stack_of<solver_t<E>, Space>(name, a, is_wide), 0).S,
+  return with_batch(decompose_tall(name, stack_of<working_t<E>, Space>(name, a, is_wide), 0).S,
                     node_of(a).shape);
 }
 
@@ -213,52 +244,37 @@ std::pair<array<T, E::rank, Space>, array<T, E::rank, Space>> inverse_factors(co
 /// The eigenvalues and eigenvectors of Hermitian matrices, of which only the lower triangle is read.
 /// Throws linalg_error if a cell is not finite, as the functions of singular values do.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
-eigh_result<detail::solver_t<E>, E::rank, detail::space_of<E, Fallback>> eigh(const E& a, None... /*none*/) {
+eigh_result<detail::working_t<E>, E::rank, detail::space_of<E, Fallback>> eigh(const E& a, None... /*none*/) {
   const auto& shape = detail::node_of(a).shape;
   detail::square_order("eigh", shape);
-  auto stack = detail::stack_of<detail::solver_t<E>, detail::space_of<E, Fallback>>("eigh", a);
+  auto stack = detail::stack_of<detail::working_t<E>, detail::space_of<E, Fallback>>("eigh", a);
   const auto values = detail::diagonalise("eigh", stack, true);
-  return {detail::with_batch(values, shape),
-          detail::with_batch(plait::eval(plait::matrix_transpose(stack)), shape)};
+  return {detail::with_batch(values, shape), detail::row_major(stack, shape)};
 }
 
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
 auto eigvalsh(const E& a, None... /*none*/) {
   const auto& shape = detail::node_of(a).shape;
   detail::square_order("eigvalsh", shape);
-  auto stack = detail::stack_of<detail::solver_t<E>, detail::space_of<E, Fallback>>("eigvalsh", a);
+  auto stack = detail::stack_of<detail::working_t<E>, detail::space_of<E, Fallback>>("eigvalsh", a);
   return detail::with_batch(detail::diagonalise("eigvalsh", stack, false), shape);
 }
 
 /// a = Q R, where Q has orthonormal columns and R is upper triangular.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
-qr_result<detail::solver_t<E>, E::rank, detail::space_of<E, Fallback>> qr(
+qr_result<detail::working_t<E>, E::rank, detail::space_of<E, Fallback>> qr(
     const E& a, factor_shape shape = factor_shape::reduced, None... /*none*/) {
-  using T = detail::solver_t<E>;
-  using space = detail::space_of<E, Fallback>;
-  auto stack = detail::stack_of<T, space>("qr", a);
-  const auto [count, columns, rows] = stack.shape();
-  const std::int64_t reflectors = std::min(rows, columns);
-  const range kept{0, shape == factor_shape::full ? rows : reflectors};
-  auto q = detail::identities<T, space>(count, kept.stop.value, rows);
-  if (stack.size() > 0) {
-    auto scales = matrix<T, space>::uninitialized(count, reflectors);
-    run_qr(space{}, detail::for_library("qr", stack), scales.data());
-    plait::slice(q, whole, range{0, reflectors}) = plait::slice(stack, whole, range{0, reflectors});
-    run_reflectors(space{}, detail::for_library("qr", q), scales.data(), reflectors);
-  }
-  const auto& like = detail::node_of(a).shape;
-  return {
-      detail::with_batch(plait::eval(plait::matrix_transpose(q)), like),
-      detail::with_batch(
-          plait::eval(plait::triu(plait::matrix_transpose(plait::slice(stack, whole, whole, kept)))), like)};
+  auto stack = detail::stack_of<detail::working_t<E>, detail::space_of<E, Fallback>>("qr", a);
+  const std::int64_t kept = shape == factor_shape::full ? a.extent(-2) : std::min(a.extent(-2), a.extent(-1));
+  const auto [q, r] = detail::householder("qr", std::move(stack), kept, kept);
+  return {detail::row_major(q, detail::node_of(a).shape), detail::with_batch(r, detail::node_of(a).shape)};
 }
 
 /// a = U diag(S) Vh. As in NumPy, U and Vh are square unless they are asked for `reduced`.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
-svd_result<detail::solver_t<E>, E::rank, detail::space_of<E, Fallback>> svd(
+svd_result<detail::working_t<E>, E::rank, detail::space_of<E, Fallback>> svd(
     const E& a, factor_shape shape = factor_shape::full, None... /*none*/) {
-  return detail::singular_parts<detail::solver_t<E>, detail::space_of<E, Fallback>>("svd", a, shape);
+  return detail::singular_parts<detail::working_t<E>, detail::space_of<E, Fallback>>("svd", a, shape);
 }
 
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
@@ -277,7 +293,7 @@ auto matrix_rank(const E& a, std::optional<double> rtol = {}, None... /*none*/) 
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
 auto pinv(const E& a, std::optional<double> rtol = {}, None... /*none*/) {
   const auto [left, right] =
-      detail::inverse_factors<detail::solver_t<E>, detail::space_of<E, Fallback>>("pinv", a, rtol);
+      detail::inverse_factors<detail::working_t<E>, detail::space_of<E, Fallback>>("pinv", a, rtol);
   return plait::eval(plait::matmul(left, right));
 }
 
@@ -288,7 +304,7 @@ auto lstsq(const A& a, const B& b, std::optional<double> rtol = {}, None... /*no
   if (a.extent(-2) != b.extent(std::max(B::rank - 2, 0)))
     detail::fail<shape_error>("lstsq", "shapes ", a.shape(), " and ", b.shape(),
                               " differ in their number of rows");
-  const auto [left, right] = detail::inverse_factors<detail::solver_t<A, B>, space>("lstsq", a, rtol);
+  const auto [left, right] = detail::inverse_factors<detail::working_t<A, B>, space>("lstsq", a, rtol);
   if constexpr (B::rank == 1) {
     return plait::eval(
         plait::squeeze(plait::matmul(left, plait::matmul(right, plait::expand_dims(b, 1))), -1));

@@ -96,7 +96,7 @@ class factorization {
 
   template <class Sides>
   [[nodiscard]] auto solution(const Sides& b) const {
-    using result = detail::solver_t<expr<detail::leaf<T, 2, Space>>, expr<Sides>>;
+    using result = detail::working_t<expr<detail::leaf<T, 2, Space>>, expr<Sides>>;
     const auto pivoted = [&]<class Spread>(const Spread& sides, int axis) {
       detail::axis_map<Spread::rank, Rank - 1> spread{detail::splat<Spread::rank>(std::int64_t{1})};
       for (int k = 0; k < Rank - 1; ++k) spread.walk(axis - (Rank - 2) + k, k, rows_.shape[k]);

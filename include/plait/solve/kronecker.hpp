@@ -83,12 +83,22 @@ kron_solver<T, Space> diagonalise(const char* name, const shifted_form<T, Space>
                                   bool wants_vectors) {
   kron_solver<T, Space> solver{{1, form.stages}, {}, {}};
   std::vector<std::vector<part_t<T>>> each;
-  for (auto& own : solver.factors.stages) {
-    each.emplace_back(own.shape[0], 1);
-    if (own.is_identity()) continue;
-    auto stack = stack_of<T, Space>(name, expr<leaf<T, 2, Space>>(own.factors[0]));
-    each.back() = plait::to_vector(diagonalise(name, stack, wants_vectors));
-    own = own.of(make_reshape<true>(node_of(plait::eval(plait::matrix_transpose(stack))), own.shape));
+  for (const auto& own : form.stages) {
+    const auto is_equal = [&](const stage<T, Space>& other) {
+      return !other.is_identity() && same_elements(region(other.factors[0]), region(own.factors[0]));
+    };
+    auto& vectors = solver.factors.stages[each.size()];
+    if (own.is_identity()) {
+      each.emplace_back(own.shape[0], 1);
+    } else if (const auto k = std::ranges::find_if(form.stages, is_equal) - form.stages.begin();
+               k < std::ssize(each)) {
+      vectors = solver.factors.stages[k];
+      each.push_back(each[k]);
+    } else {
+      auto stack = stack_of<T, Space>(name, expr<leaf<T, 2, Space>>(own.factors[0]));
+      each.push_back(plait::to_vector(diagonalise(name, stack, wants_vectors)));
+      vectors = own.of(node_of(row_major(stack, own.shape)));
+    }
   }
   split_spectrum<T> spectrum(form, each, order);
   const auto uploaded = [](std::vector<T>& values, auto... extents) {
@@ -142,7 +152,7 @@ class kron_factorization {
   template <class Sides>
   [[nodiscard]] auto solution(const Sides& b) const {
     detail::check_sides("solve", detail::dims<2>{order_, order_}, b);
-    using result = detail::solver_t<expr<detail::leaf<T, 2, Space>>, expr<Sides>>;
+    using result = detail::working_t<expr<detail::leaf<T, 2, Space>>, expr<Sides>>;
     return detail::make_node<result>(detail::kron_solve_op<T, Space>{solver_, detail::side_axis<Sides>},
                                      b.shape, b);
   }

@@ -26,7 +26,7 @@ auto power_norm(const char* name, const E& e, double order, const Along&... alon
   using result = part_t<mean_t<element_t<E>>>;
   using real = compute_t<result>;
   if (is_nan(order)) fail<value_error>(name, "the order is NaN");
-  const auto sizes = plait::abs(plait::cast<compute_t<mean_t<element_t<E>>>>(e));
+  const auto sizes = plait::abs(plait::cast<working_t<E>>(e));
   return plait::cast<result>(
       reduce_as<real>(name, power_norm_reducer<real>{static_cast<real>(order)}, sizes, along...));
 }
@@ -78,10 +78,10 @@ auto matrix_norm(const E& a, norm_order order, Keep... /*keep*/) {
   if (size != 1 && size != 2 && !detail::is_infinite(size))
     detail::fail<value_error>("matrix_norm", "the order is 1, 2, infinity or the negative of one, not ",
                               order.value);
-  const array<detail::part_t<detail::solver_t<E>>, E::rank - 1, space> lines =
+  const array<detail::part_t<detail::working_t<E>>, E::rank - 1, space> lines =
       size == 2 ? detail::singular_values<space>("matrix_norm", a)
                 : plait::eval<space>(
-                      plait::sum(plait::abs(plait::cast<detail::solver_t<E>>(a)), size == 1 ? -2 : -1));
+                      plait::sum(plait::abs(plait::cast<detail::working_t<E>>(a)), size == 1 ? -2 : -1));
   const double extreme = std::copysign(detail::infinity_of<double>(), order.value);
   return detail::matrix_norms < sizeof...(Keep) !=
          0 > (plait::eval(detail::power_norm("matrix_norm", lines, extreme, -1)));
