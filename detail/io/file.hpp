@@ -106,6 +106,8 @@ class replacing_file : public file {
     if (!draft_.empty()) ::unlink(draft_.c_str());
   }
 
+  [[nodiscard]] std::filesystem::path draft() const { return std::filesystem::absolute(draft_); }
+
   void write(const void* data, std::size_t bytes) {
     move_all(::write, static_cast<const char*>(data), bytes);
   }

@@ -5,6 +5,7 @@
 #include <plait/detail/io/npy_header.hpp>
 
 #include <cmath>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -24,12 +25,15 @@ struct stored_half {
   }
 };
 
+/// Gives the next so many bytes.
+using byte_source = std::function<void(void*, index_t)>;
+
 /// Reads elements of type `Stored` as T. Those of another type pass through a small buffer.
 template <class T, class Stored>
-void read_npy_elements(input_file& source, bool swapped, std::span<T> out) {
+void read_npy_elements(const byte_source& source, bool swapped, std::span<T> out) {
   if constexpr (std::same_as<T, Stored>) {
     const std::span bytes(reinterpret_cast<std::uint8_t*>(out.data()), out.size_bytes());
-    source.read(bytes.data(), std::ssize(bytes));
+    source(bytes.data(), std::ssize(bytes));
     if constexpr (std::same_as<T, bool>) {
       for (std::uint8_t& byte : bytes) byte = byte != 0 ? 1 : 0;
     }
@@ -56,13 +60,22 @@ void read_npy_elements(input_file& source, bool swapped, std::span<T> out) {
 template <class T>
 struct npy_decoder {
   index_t element_bytes;
-  void (*read)(input_file&, bool, std::span<T>);
+  void (*read)(const byte_source&, bool, std::span<T>);
 };
 
 template <class T, class Stored>
 inline constexpr npy_decoder<T> decoder_of{sizeof(Stored), read_npy_elements<T, Stored>};
 
-template <class T>
+/// For a file that must hold T, or that may hold any number if it `Converts`.
+template <class T, bool Converts>
+  requires(!Converts)
+npy_decoder<T> decoder_for(const input_file& source, const std::string& code) {
+  if (code != npy_type<T>())
+    source.refuse("it holds '", code, "', not '", npy_type<T>(), "' (", type_name<T>(), ")");
+  return decoder_of<T, T>;
+}
+
+template <class T, bool Converts>
 npy_decoder<T> decoder_for(const input_file& source, const std::string& code) {
   const std::pair<std::string_view, npy_decoder<T>> decoders[] = {
       {"b1", decoder_of<T, bool>},

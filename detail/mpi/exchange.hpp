@@ -1,142 +1,151 @@
-// Non-blocking messages of any size, from and to the memory of either space.
+// Boxes of cells on their way between ranks, from and to the memory of either space. All that goes from one rank to another is
+// one message.
+//
+//   the caller's stream    start --- its own work ------------------------------------------------ join
+//   the side stream          `-- pack -- to the host            copies     to the GPU -- unpack -- more work --'
+//   MPI                                             `-- send and receive --'
 #pragma once
 
-#include <plait/detail/mpi/group.hpp>
+#include <plait/detail/mpi/copy.hpp>
+#include <plait/detail/mpi/staging.hpp>
 #include <plait/detail/plan/runner.hpp>
 
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
+#ifdef __CUDACC__
+#include <plait/detail/mpi/copy_cuda.hpp>
 #endif
 
-#include <cstdlib>
+#include <map>
 
 namespace plait::detail {
 
-/// Open MPI can be asked. For another MPI, or to overrule the answer, PLAIT_MPI_CUDA_AWARE is 0 or 1.
-inline bool mpi_takes_device_memory() {
-  static const bool answer = [] {
-    if (const char* told = std::getenv("PLAIT_MPI_CUDA_AWARE")) return std::string_view(told) == "1";
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() == 1;
-#else
-    return false;
-#endif
-  }();
-  return answer;
-}
-
-/// Memory through which a space's messages pass, or null if MPI can reach the space itself.
-inline std::shared_ptr<std::byte> staging_memory(host /*space*/, std::size_t /*bytes*/) { return nullptr; }
-
-#if PLAIT_HAS_CUDA_RUNTIME
-/// Pinned memory, or cudaMalloc's for an MPI that takes device memory: CUDA's IPC handles, which that uses within a
-/// node, cannot name a pool's. Both are slow to get, so a thread keeps a block as large as its halos. More than that
-/// is a whole array, for which the GPU may have no room twice.
-inline std::shared_ptr<std::byte> staging_memory(device /*space*/, std::size_t bytes) {
-  constexpr std::size_t most_kept = std::size_t{64} << 20U;
-  struct block {
-    std::shared_ptr<std::byte> data;
-    std::size_t bytes = 0;
-    unsigned long long context_id = 0;
-  };
-  thread_local block kept;
-  const cuda_context now = cuda_context::current("mpi");
-  if (bytes <= kept.bytes && kept.context_id == now.id) return kept.data;
-
-  const outside_capture relaxed;
-  const bool on_device = mpi_takes_device_memory() && bytes <= most_kept;
-  void* data = nullptr;
-  check(on_device ? cudaMalloc(&data, bytes) : cudaHostAlloc(&data, bytes, cudaHostAllocPortable), "mpi");
-  std::shared_ptr<std::byte> fresh(static_cast<std::byte*>(data), [=](std::byte* unused) {
-    const context_switch there(now);
-    if (!there) return;
-    const outside_capture also_relaxed;
-    succeeded(on_device ? cudaFree(unused) : cudaFreeHost(unused));
-  });
-  if (bytes <= most_kept) kept = {fresh, bytes, now.id};
-  return fresh;
-}
-#endif
-
-/// Two ranks list the messages between them in the same order. Each field of a contiguous tree is a message.
-template <class Space>
+/// Two ranks list the boxes between them in the same order. The caller keeps their memory alive.
+template <class Space, int Rank>
 class exchange {
  public:
   exchange(const group& ranks, message_key key) : comm_(ranks.comm()), tag_(ranks.tag_for(key)) {}
   exchange(const exchange&) = delete;
   exchange& operator=(const exchange&) = delete;
 
-  /// After an exception, MPI must still be done with the memory before that goes.
+  /// After an exception, MPI and the GPU must still be done with the memory before that goes.
   ~exchange() {
-    if (!requests_.empty()) wait();
-  }
-
-  template <class Cells>
-  void send(const Cells& cells, int peer) {
-    add(leaves_of(cells), peer, access::read);
-  }
-
-  template <class Cells>
-  void receive(const Cells& cells, int peer) {
-    add(leaves_of(cells), peer, access::write);
-  }
-
-  /// Waits for the work that makes what is sent, and posts all messages.
-  void start() {
-    if (messages_.empty()) return;
-    if (!mpi_is_running()) fail<error>("mpi", "MPI_Finalize has been called");
-    staging_ = staging_memory(Space{}, bytes_);
-    copy_staged(access::read);
-    for (const message& next : messages_) {
-      std::byte* const data = staging_ ? staging_.get() + next.offset : next.data;
-      for (std::size_t done = 0; done < next.bytes; done += longest_part) {
-        const auto count = static_cast<int>(lesser(next.bytes - done, longest_part));
-        MPI_Request& request = requests_.emplace_back(MPI_REQUEST_NULL);
-        check_mpi(next.use == access::read
-                      ? MPI_Isend(data + done, count, MPI_BYTE, next.peer, tag_, comm_, &request)
-                      : MPI_Irecv(data + done, count, MPI_BYTE, next.peer, tag_, comm_, &request),
-                  "mpi");
-      }
+    wait();
+    try {
+      if (is_forked_) side_.join();
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is on its way
     }
   }
 
-  void finish() {
-    if (messages_.empty()) return;
+  template <class T>
+  void send(const leaf<T, Rank, Space>& cells, int peer) {
+    const auto packed = next_in(outgoing_[peer], cells);
+    outgoing_[peer].boxes.emplace_back(region(packed), region(cells));
+    cells.owner.order(access::read);
+  }
+
+  template <class T>
+  void receive(const leaf<T, Rank, Space>& cells, int peer) {
+    const auto packed = next_in(incoming_[peer], cells);
+    incoming_[peer].boxes.emplace_back(region(cells), region(packed));
+    cells.owner.order(access::write);
+  }
+
+  /// Within this rank.
+  template <class T>
+  void copy(const leaf<T, Rank, Space>& to, const leaf<T, Rank, Space>& from) {
+    if (!same_elements(region(to), region(from))) copies_.emplace_back(region(to), region(from));
+    from.owner.order(access::read);
+    to.owner.order(access::write);
+  }
+
+  /// Takes the memory for the messages. That of one which `recurs` is kept for the next.
+  void reserve(bool recurs) {
+    for (auto* const messages : {&outgoing_, &incoming_}) {
+      sent_bytes_ = bytes_;
+      for (auto& [peer, next] : *messages) next.offset = std::exchange(bytes_, bytes_ + next.bytes);
+    }
+    if (bytes_ > 0) staging_ = make_staging(Space{}, bytes_, recurs);
+  }
+
+  /// Moves the boxes, while `beside()` queues the caller's work. If that `overwrites` what is to be moved, it waits until that has
+  /// been read. Then `after()` queues work on what has arrived.
+  template <class Beside, class After>
+  void run(bool overwrites, const Beside& beside, const After& after) {
+    const auto copy_own = [&] { side_.run([&] { copy_boxes(Space{}, std::exchange(copies_, {})); }); };
+    side_.fork();
+    is_forked_ = true;
+    side_.run([&] { copy_boxes(Space{}, boxes_of(outgoing_)); });
+    if (overwrites) {
+      copy_own();
+      side_.join();
+    }
+    side_.run([&] { stage(staging_.sent.get(), staging_.packed.get(), 0, sent_bytes_); });
+
+    // A GPU gets its work before the host waits for the packing. The host posts before it is busy itself.
+    if constexpr (gpu_space<Space>) beside();
+    if (bytes_ > 0) side_.run(memory<Space>::synchronize);
+    copy_own();
+    post(incoming_, MPI_Irecv);
+    post(outgoing_, MPI_Isend);
+    if constexpr (!gpu_space<Space>) beside();
     check_mpi(wait(), "mpi");
-    if (staging_) copy_staged(access::write);
+
+    side_.run([&] {
+      stage(staging_.packed.get(), staging_.sent.get(), sent_bytes_, bytes_);
+      copy_boxes(Space{}, boxes_of(incoming_));
+      after();
+    });
+    is_forked_ = false;
+    side_.join();
+  }
+
+  void run() {
+    const auto nothing = [] {};
+    run(false, nothing, nothing);
   }
 
  private:
-  static constexpr std::size_t longest_part = std::size_t{1} << 30U;  // MPI counts in ints
-
   struct message {
-    std::byte* data;
-    std::size_t bytes;
-    std::size_t offset;  // in the staging memory
-    int peer;
-    access use;
-    shared_buffer owner;
+    std::vector<box_copy<Rank>> boxes;  // whose packed side has no address yet
+    std::vector<std::size_t> starts;
+    std::size_t bytes = 0;
+    std::size_t offset = 0;  // in the staging memory
   };
+  using messages = std::map<int, message>;
 
-  void add(regions fields, int peer, access use) {
-    order_leaves(fields, use);
-    for (const region& part : fields) {
-      const auto bytes = static_cast<std::size_t>(part.cells() * part.element_bytes);
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      const message next{reinterpret_cast<std::byte*>(part.address), bytes, bytes_, peer, use, *part.owner};
-      if (bytes > 0) messages_.push_back(next);
-      bytes_ += bytes;
-    }
+  template <class T>
+  static leaf<T, Rank, Space> next_in(message& packed, const leaf<T, Rank, Space>& cells) {
+    packed.starts.push_back(packed.bytes);
+    packed.bytes += round_up<std::size_t>(product(cells.shape) * sizeof(T), packet_bytes);
+    return {nullptr, cells.shape, row_major_strides(cells.shape), {}};
   }
 
-  void copy_staged(access use) const {
-    for (const message& next : messages_) {
-      if (!staging_ || next.use != use) continue;
-      std::byte* const staged = staging_.get() + next.offset;
-      use == access::read ? memory<Space>::copy(staged, next.data, next.bytes)
-                          : memory<Space>::copy(next.data, staged, next.bytes);
+  [[nodiscard]] std::vector<box_copy<Rank>> boxes_of(const messages& all) const {
+    std::vector<box_copy<Rank>> boxes;
+    for (const auto& [peer, next] : all) {
+      for (std::size_t k = 0; k < next.boxes.size(); ++k) {
+        box_copy<Rank>& box = boxes.emplace_back(next.boxes[k]);
+        std::byte* const packed = staging_.packed.get() + next.offset + next.starts[k];
+        if (box.to == nullptr) box.to = packed;
+        if (box.from == nullptr) box.from = packed;
+      }
     }
-    memory<Space>::synchronize();
+    return boxes;
+  }
+
+  static void stage(std::byte* to, const std::byte* from, std::size_t first, std::size_t last) {
+    if (to != from && first < last) memory<Space>::copy(to + first, from + first, last - first);
+  }
+
+  template <class Call>
+  void post(const messages& all, Call call) {
+    for (const auto& [peer, next] : all) {
+      for (std::size_t done = 0; done < next.bytes; done += longest_message) {
+        const auto count = static_cast<int>(lesser(next.bytes - done, longest_message));
+        check_mpi(call(staging_.sent.get() + next.offset + done, count, MPI_BYTE, peer, tag_, comm_,
+                       &requests_.emplace_back(MPI_REQUEST_NULL)),
+                  "mpi");
+      }
+    }
   }
 
   /// Gives the first failure.
@@ -152,9 +161,14 @@ class exchange {
 
   MPI_Comm comm_;
   int tag_;
-  std::vector<message> messages_;
+  side_stream<Space> side_;
+  bool is_forked_ = false;
+  messages outgoing_;
+  messages incoming_;
+  std::vector<box_copy<Rank>> copies_;
+  std::size_t sent_bytes_ = 0;  // which come first
   std::size_t bytes_ = 0;
-  std::shared_ptr<std::byte> staging_;
+  staging staging_;
   std::vector<MPI_Request> requests_;
 };
 

@@ -1,8 +1,7 @@
-// The ranks that share an array: plait's own duplicate of the caller's communicator, and who holds which rows.
+// The ranks that share an array: plait's own duplicate of the caller's communicator.
 #pragma once
 
 #include <plait/detail/core/shape.hpp>
-#include <plait/detail/expr/random.hpp>
 #include <plait/detail/memory/spaces.hpp>
 
 #include <mpi.h>
@@ -14,12 +13,15 @@
 
 namespace plait::detail {
 
-inline void check_mpi(int status, const char* operation) {
-  if (status == MPI_SUCCESS) return;
+inline std::string mpi_error_text(int status) {
   char text[MPI_MAX_ERROR_STRING] = "";
   int length = 0;
   MPI_Error_string(status, text, &length);
-  fail<error>(operation, "MPI failed: ", text);
+  return text;
+}
+
+inline void check_mpi(int status, const char* operation) {
+  if (status != MPI_SUCCESS) fail<error>(operation, "MPI failed: ", mpi_error_text(status));
 }
 
 inline bool mpi_is_running() noexcept {
@@ -29,9 +31,19 @@ inline bool mpi_is_running() noexcept {
          ended == 0;
 }
 
+inline void require_mpi(const char* operation) {
+  refuse_recording(operation, "work on a distributed array");
+  if (!mpi_is_running()) fail<error>(operation, "MPI_Init has not been called, or MPI_Finalize has");
+}
+
 /// Tells apart the messages of operations that threads run at the same time. An array has a key of its own, and an
 /// operation's key is made of those of its arrays.
 using message_key = std::uint64_t;
+
+using shared_table = std::shared_ptr<const std::vector<index_t>>;
+
+/// MPI counts in ints, so a longer message goes in parts.
+inline constexpr std::size_t longest_message = std::size_t{1} << 30U;
 
 class group;
 
@@ -58,7 +70,7 @@ class group {
   /// The duplicate is made once, by all ranks together, and is kept as an attribute of the original.
   static std::shared_ptr<group> of(MPI_Comm original) {
     using holder = std::shared_ptr<group>;
-    if (!mpi_is_running()) fail<error>("mpi", "MPI_Init has not been called, or MPI_Finalize has");
+    require_mpi("mpi");
     if (original == MPI_COMM_NULL) fail<value_error>("mpi", "the communicator is MPI_COMM_NULL");
     holder* held = nullptr;
     int found = 0;
@@ -97,41 +109,18 @@ class group {
 
   [[nodiscard]] int tag_for(message_key key) const { return static_cast<int>(key % tags_); }
 
-  /// Each rank's `own`, on all of them. MPI's collectives have no tag, so this is Bruck's all-gather: at each step a
-  /// rank doubles the run of values that it has, from its own on.
-  template <class T>
-  [[nodiscard]] std::vector<T> from_each(const char* operation, message_key key, const T& own) const {
-    refuse_recording(operation, "work on a distributed array");
-    if (!mpi_is_running()) fail<error>(operation, "MPI_Finalize has been called");
-    std::vector<T> all(size_, own);
-    for (int held = 1; held < size_; held *= 2) {
-      const int bytes = lesser(held, size_ - held) * int{sizeof(T)};
-      check_mpi(
-          MPI_Sendrecv(all.data(), bytes, MPI_BYTE, (rank_ + size_ - held) % size_, tag_for(key), &all[held],
-                       bytes, MPI_BYTE, (rank_ + held) % size_, tag_for(key), comm_, MPI_STATUS_IGNORE),
-          operation);
-    }
-    std::ranges::rotate(all, all.end() - rank_);
-    return all;
-  }
+  /// A key that no array has had. Rank 0's is the one that counts.
+  message_key next_key() { return ++keys_; }
 
-  /// A key that no array has had, the same on all ranks.
-  message_key new_key(const char* operation, message_key key) {
-    return from_each(operation, key, ++keys_)[0];
-  }
-
-  /// Calls `work`. If it runs out of memory on any rank, all throw, so that none is left waiting.
-  template <class Work>
-  void allocate_together(const char* operation, message_key key, const Work& work) const {
-    int failed = 0;
-    try {
-      work();
-    } catch (const out_of_memory&) {
-      failed = 1;
+  /// One copy of each table, so that comparing two does not take longer with more ranks.
+  shared_table interned(std::vector<index_t> table) {
+    std::erase_if(tables_, [](const auto& known) { return known.expired(); });
+    for (const auto& known : tables_) {
+      if (shared_table alive = known.lock(); alive && *alive == table) return alive;
     }
-    const std::vector<int> all = from_each(operation, key, failed);
-    if (const auto first = std::ranges::find(all, 1); first != all.end())
-      fail<out_of_memory>(operation, "rank ", first - all.begin(), " is out of memory");
+    auto made = std::make_shared<const std::vector<index_t>>(std::move(table));
+    tables_.push_back(made);
+    return made;
   }
 
  private:
@@ -161,72 +150,7 @@ class group {
   int node_rank_ = 0;
   int tags_ = 32767;  // the least that MPI allows
   std::atomic<message_key> keys_ = 0;
+  std::vector<std::weak_ptr<const std::vector<index_t>>> tables_;
 };
-
-/// Rows [first, last) of axis 0.
-struct row_range {
-  index_t first = 0;
-  index_t last = 0;
-
-  [[nodiscard]] index_t size() const { return last - first; }
-};
-
-struct partition {
-  std::shared_ptr<group> ranks;
-  std::vector<index_t> starts;  // of each rank's rows, and then their end
-  message_key key = 0;
-
-  [[nodiscard]] row_range rows_of(int rank) const { return {starts[rank], starts[rank + 1]}; }
-  [[nodiscard]] row_range own() const { return rows_of(ranks->rank()); }
-  [[nodiscard]] int owner_of(index_t row) const {
-    return static_cast<int>(std::ranges::upper_bound(starts, row) - starts.begin()) - 1;
-  }
-};
-
-using shared_partition = std::shared_ptr<const partition>;
-
-/// Each rank says what it was asked for, and then all judge the same facts. `rows` is null for an even split.
-template <int Rank>
-shared_partition make_partition(MPI_Comm comm, const dims<Rank>& shape, std::size_t element_bytes,
-                                const index_t* rows) {
-  constexpr const char* name = "mpi::array";
-  struct request {
-    dims<Rank> shape;
-    index_t rows;
-    index_t is_even;
-  };
-  auto result = std::make_shared<partition>(partition{group::of(comm), {0}});
-  const auto all =
-      result->ranks->from_each(name, 0, request{shape, rows != nullptr ? *rows : 0, rows == nullptr});
-  const auto count = std::ssize(all);
-  std::vector<index_t> shares;
-  for (index_t k = 0; k < count; ++k) {
-    if (all[k].shape != all[0].shape)
-      fail<shape_error>(name, "rank 0 has shape ", all[0].shape, ", but rank ", k, " has ", all[k].shape);
-    shares.push_back(all[k].is_even != 0 ? all[0].shape[0] / count + (k < all[0].shape[0] % count ? 1 : 0)
-                                         : all[k].rows);
-  }
-  check_shape(name, shape, element_bytes);
-  for (const index_t share : shares) {
-    if (share >= 0 && share <= shape[0] - result->starts.back())
-      result->starts.push_back(result->starts.back() + share);
-  }
-  if (std::ssize(result->starts) <= count || result->starts.back() != shape[0])
-    fail<shape_error>(name, "the split ", shares, " does not cover the rows of shape ", shape);
-  return result;
-}
-
-inline shared_partition with_key(partition split, message_key key) {
-  split.key = key;
-  return std::make_shared<const partition>(std::move(split));
-}
-
-/// The split of an operation on arrays of both. Throws unless they cut the same rows over the same ranks.
-inline shared_partition joint_split(const shared_partition& a, const shared_partition& b) {
-  if (a->ranks != b->ranks) fail<value_error>("mpi", "the arrays are on different communicators");
-  if (a->starts != b->starts)
-    fail<shape_error>("mpi", "one array is split at rows ", a->starts, ", and another at ", b->starts);
-  return a == b ? a : with_key(*a, mix_bits(mix_bits(a->key) + b->key));
-}
 
 }  // namespace plait::detail

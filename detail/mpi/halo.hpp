@@ -1,137 +1,197 @@
-// A stencil over slabs, from the ordinary stencil over parts of the grid.
-//
-// On any range of rows the stencil is right at the grid's own edges, and wrong within `depth` rows of a cut.
-// So it runs on the whole slab while the halos travel, and then on a strip around each cut, whose middle rows
-// replace the wrong ones:
-//
-//     neighbour | slab                                  | neighbour
-//               | x x . . . . . . . . . . . . . . . x x |
-//           h h | o o h h                       h h o o | h h
+// One exchange for a whole tree of stencils, as if that were one stencil as deep as its longest chain.
 #pragma once
 
-#include <plait/detail/mpi/strips.hpp>
-#include <plait/detail/stencil/iterate/stage.hpp>
+#include <plait/detail/mpi/exchange.hpp>
+#include <plait/detail/mpi/part.hpp>
+#include <plait/detail/plan/schedule.hpp>
+#include <plait/detail/stencil/narrow.hpp>
 
 namespace plait::detail {
 
-/// A user's rule on a part of the grid, whose windows give their indices in the whole grid.
-template <class Rule>
-struct shifted_rule : Rule {
-  row_part part;
+template <class Node>
+halo_depth<Node::rank> depth_of([[maybe_unused]] const Node& source) {
+  halo_depth<Node::rank> depth;
+  if constexpr (has_staged<Node>) {
+    const auto cover = [&](const halo_depth<Node::rank>& other) {
+      for (int k = 0; k < Node::rank; ++k) {
+        depth.cells[k] = greater_of(depth.cells[k], other.cells[k]);
+        depth.wraps[k] |= other.wraps[k];
+      }
+    };
+    source.children.apply([&](const auto&... child) { (cover(depth_of(child)), ...); });
+  }
+  if constexpr (stencil_node<Node>) {
+    for (int k = 0; k < Node::rank; ++k) {
+      const index_t own = depth_along(source, k);
+      depth.cells[k] = lesser(depth.cells[k] + own, source.shape[k]);
+      depth.wraps[k] |= own > 0 && source.op.halo.axes[k].has(edge::wrap);
+    }
+  }
+  return depth;
+}
 
-  template <int Rank, class... Cells>
-  PLAIT_INLINE auto operator()(dims<Rank> at, const Cells&... cells) const {
-    at[0] = part.in_grid(at[0]);
-    return Rule::operator()(at, cells...);
+/// Whether a stencil's values depend on other cells of this field than their own.
+template <class Stencil>
+bool reads_around([[maybe_unused]] const Stencil& stencil, [[maybe_unused]] int field) {
+  if constexpr (iterate_node<Stencil>) {
+    return stencil.op.rule.steps > 1 || largest(stencil.op.rule.one_step.radius_of(field)) > 0;
+  } else if constexpr (window_node<Stencil>) {
+    return largest(rule_of<Stencil>::radius_of(field)) > 0;
+  } else {
+    return true;
+  }
+}
+
+/// The strips of a tree's operands, and the messages that fill them.
+template <class Space, int Rank>
+class halo_exchange {
+ public:
+  template <class Tree>
+  halo_exchange(statement<Space>& line, const partition<Rank>& split, const Tree& tree)
+      : line_(line), own_(split.own()), self_(split.ranks->rank()), plan_(split, depth_of(tree)) {
+    if (plan_.strips.empty()) return;
+    messages_.emplace(*split.ranks, line.key);
+    add_operands(tree, false, true);
+    add_operands(tree, false, false);
+    messages_->reserve(true);
   }
 
-  template <class Space>
-  [[nodiscard]] auto in() const {
-    return shifted_rule<decltype(Rule::template in<Space>())>{Rule::template in<Space>(), part};
+  /// Calls `on_inner(box)` while the halos travel, with the cells that the block alone gets right. If it `overwrites` an operand,
+  /// that is read first. Gives the other boxes, and their values.
+  template <class Tree, class OnInner>
+  auto run(const Tree& tree, bool overwrites, const OnInner& on_inner) {
+    using values = temporary_for<Tree, runner<Space>>;
+    std::vector<values> results;
+    std::vector<std::pair<index_box<Rank>, values>> patches;
+    for (const auto& [part, needed] : plan_.strips) {
+      results.push_back(make_temporary<value_of<Tree>>(line_.executor, part.shape(), ""));
+      for (const index_box<Rank>& box : needed) {
+        if (!box.is_empty()) patches.emplace_back(box, part.cells_of(results.back(), box));
+      }
+    }
+    kept_.emplace_back(results);
+    const auto inner = [&] {
+      if (!plan_.inner.is_empty()) on_inner(plan_.inner);
+    };
+    const auto strips = [&] {
+      for (std::size_t k = 0; k < results.size(); ++k) {
+        const auto operand = [&](const auto& source) { return this->strip_of(source, k); };
+        schedule(line_.executor, results[k], on_part(tree, plan_.strips[k].part, operand));
+      }
+    };
+    messages_ ? messages_->run(overwrites, inner, strips) : inner();
+    return patches;
   }
+
+ private:
+  template <class Node>
+  using entry = std::pair<const Node*, std::vector<temporary_for<Node, runner<Space>>>>;
+
+  template <class Node>
+  static constexpr bool is_constant = is_strided<Node> && leaf_count<Node> == 0;
+
+  template <class Node>
+  const entry<Node>* find(const Node& operand) const {
+    for (const std::any& next : kept_) {
+      const auto* const known = std::any_cast<entry<Node>>(&next);
+      if (known != nullptr && (known->first == &operand || same_values(*known->first, operand))) return known;
+    }
+    return nullptr;
+  }
+
+  template <class Node>
+  auto strip_of(const Node& operand, std::size_t k) const {
+    if constexpr (is_constant<Node>) {
+      return index_box<Rank>{{}, plan_.strips[k].part.shape()}.of(operand);
+    } else {
+      return find(operand)->second[k];
+    }
+  }
+
+  /// Adds those operands that are read around a cell, or the others.
+  template <class Node>
+  void add_operands(const Node& source, bool is_read_around, bool wanted) {
+    if constexpr (stencil_node<Node>) {
+      const auto& input = nth<0>(source.children);
+      if constexpr (requires {
+                      requires std::same_as<typename input_of<Node>::op_type, map_op<zip_fn>> &&
+                                   is_spread<input_of<Node>>;
+                    }) {
+        int field = 0;
+        input.children.apply([&](const auto&... each) {
+          (this->add_operands(each, reads_around(source, field++) || is_read_around, wanted), ...);
+        });
+      } else {
+        add_operands(input, true, wanted);
+      }
+    } else if constexpr (is_spread<Node> && !block_node<Node>) {
+      source.children.apply(
+          [&](const auto&... child) { (this->add_operands(child, is_read_around, wanted), ...); });
+    } else if constexpr (!is_constant<Node>) {
+      if (is_read_around != wanted || find(source) != nullptr) return;
+      entry<Node> made{&source, {}};
+      for (const strip<Rank>& next : plan_.strips)
+        made.second.push_back(make_temporary<value_of<Node>>(line_.executor, next.part.shape(), ""));
+      fill(made.second, source, is_read_around);
+      kept_.emplace_back(std::move(made));
+    }
+  }
+
+  /// An array that is not read around a cell is not sent. Its halo need only hold values that the user's function can take.
+  template <class Strips, block_node Block>
+  void fill(const Strips& strips, const Block& source, bool is_sent) {
+    const auto& block = nth<0>(source.children);
+    for (const auto& [peer, k, box] : plan_.needed) {
+      const auto to = plan_.strips[k].part.cells_of(strips[k], box);
+      if (peer != self_ && is_sent) {
+        messages_->receive(to, peer);
+      } else {
+        messages_->copy(
+            to, peer == self_ ? box.of(block, own_.first) : remap(block, axis_map<Rank, Rank>{box.shape}));
+      }
+    }
+    for (const auto& [peer, k, box] : plan_.sent) {
+      if (is_sent) messages_->send(box.of(block, own_.first), peer);
+    }
+  }
+
+  /// Any other operand is here in full.
+  template <class Strips, class Node>
+  void fill(const Strips& strips, const Node& source, bool /*is_sent*/) {
+    for (std::size_t k = 0; k < strips.size(); ++k) {
+      const grid_part<Rank>& part = plan_.strips[k].part;
+      part.for_each_piece({{}, source.shape}, [&](const index_box<Rank>& box) {
+        emit_directly(line_.executor, part.cells_of(strips[k], box), box.of(source));
+      });
+    }
+  }
+
+  statement<Space>& line_;
+  index_box<Rank> own_;
+  int self_;
+  halo_plan<Rank> plan_;
+  std::vector<std::any> kept_;  // outlives the messages
+  std::optional<exchange<Space, Rank>> messages_;
 };
 
-/// `stencil` of `input`, which is this part of the grid.
-template <class Stencil, class Input>
-auto on_rows(const Stencil& stencil, const Input& input, const row_part& part) {
-  auto halo = stencil.op.halo;
-  halo.shape = input.shape;
-  const auto shifted = [&]<class Rule>(const Rule& rule) { return shifted_rule<Rule>{rule, part}; };
-  const auto with = [&](auto rule) {
-    auto local = make_stencil<value_of<Stencil>>(stencil.op.name, std::move(rule), halo, input);
-    local.made_by = stencil.made_by;
-    return local;
-  };
-  const auto& rule = stencil.op.rule;
-  if constexpr (iterate_node<Stencil>) {
-    return with(iterate_rule<decltype(shifted(rule.one_step))>{shifted(rule.one_step), rule.steps});
-  } else if constexpr (window_node<Stencil>) {
-    return with(shifted(rule));
-  } else {
-    return with(rule);
+/// Evaluates a tree whose arrays have `split`, with one exchange. `to` is this rank's block.
+template <class Space, class Destination, class Tree>
+void store_with_halos(statement<Space>& line, const partition<Tree::rank>& split, const Destination& to,
+                      const Tree& tree) {
+  constexpr int rank = Tree::rank;
+  const auto local = on_block(tree, split);
+  halo_exchange<Space, rank> halos(line, split, tree);
+  const auto patches = halos.run(tree, reads_from(to, local),
+                                 [&](const auto& /*inner*/) { schedule(line.executor, to, local); });
+  std::vector<box_copy<rank>> boxes;
+  for (const auto& [box, values] : patches) {
+    const auto cells = box.of(to, split.own().first);
+    const auto written = leaves_of(cells);
+    const auto read = leaves_of(values);
+    for (std::size_t k = 0; k < written.size(); ++k) boxes.emplace_back(written[k], read[k]);
   }
-}
-
-template <class Stencil>
-index_t row_radius(const Stencil& stencil) {
-  return lesser(greater_of(stencil.op.halo.before[0], stencil.op.halo.after[0]), stencil.shape[0]);
-}
-
-/// One exchange, and `steps` steps. The destination, the epilogue and the input are this rank's rows.
-template <class Executor, class Destination, class Epilogue, class Stencil, class Input>
-void exchange_and_apply(Executor& executor, const partition& split, const Destination& destination,
-                        const Epilogue& epilogue, const Stencil& stencil, const Input& input, index_t steps) {
-  const row_range own = split.own();
-  const index_t depth = row_radius(stencil) * steps;
-  const bool wraps = stencil.op.halo.axes[0].has(edge::wrap);
-  const auto copy_of = [&](const auto& cells) { return evaluate_to_temporary(executor, cells, "a halo"); };
-
-  exchange<typename Executor::space> messages(*split.ranks, split.key);
-  const std::vector<patch> patches = patches_for(own, stencil.shape[0], depth, wraps);
-  const auto strips = post_strips(executor, messages, split, depth, wraps, input);
-  messages.start();
-
-  if (own.size() > 0 && (patches.empty() || patches[0].rows.size() < own.size())) {
-    // Where the destination is an operand too, the patches need its old values.
-    std::vector<decltype(copy_of(destination))> saved;
-    for (std::size_t k = 0; k < patches.size() && reads_from(destination, epilogue); ++k)
-      saved.push_back(copy_of(rows_of(destination, within(patches[k].rows, own.first))));
-    schedule_staged(executor, destination, epilogue, on_rows(stencil, input, {own.size(), own.first}));
-    for (std::size_t k = 0; k < saved.size(); ++k)
-      schedule(executor, rows_of(destination, within(patches[k].rows, own.first)), saved[k]);
-  }
-
-  messages.finish();
-  for (std::size_t k = 0; k < patches.size(); ++k) {
-    const auto& [rows, strip] = patches[k];
-    const auto values = copy_of(on_rows(stencil, strips[k], strip));
-    emit_safely(
-        executor, rows_of(destination, within(rows, own.first)),
-        fill_placeholder(rows_of(epilogue, within(rows, own.first)), rows_of(values, strip.own(rows))));
-  }
-}
-
-/// The steps of `iterate` for each exchange. Its two strips then add about 5% to the thinnest slab's work.
-inline index_t steps_per_exchange(const partition& split, index_t radius) {
-  index_t thinnest = split.starts.back();
-  for (int rank = 0; rank < split.ranks->size(); ++rank) {
-    if (const index_t rows = split.rows_of(rank).size(); rows > 0) thinnest = lesser(thinnest, rows);
-  }
-  if (radius == 0 || thinnest == split.starts.back()) return max_index;
-  return std::clamp<index_t>(thinnest / (128 * radius), 4, 48);
-}
-
-template <class Executor, class Destination, class Epilogue, class Stencil, class Input>
-void apply_over_slabs(Executor& executor, const partition& split, const Destination& destination,
-                      const Epilogue& epilogue, Stencil stencil, const Input& input) {
-  if constexpr (!iterate_node<Stencil>) {
-    exchange_and_apply(executor, split, destination, epilogue, stencil, input, 1);
-  } else {
-    index_t left = stencil.op.rule.steps;
-    const index_t most = steps_per_exchange(split, row_radius(stencil));
-    const auto advance = [&](const auto& to, const auto& around, const auto& from) {
-      auto& rule = stencil.op.rule;
-      rule.steps = lesser(left, most);
-      exchange_and_apply(executor, split, to, around, stencil, from, lesser(rule.steps, stencil.shape[0]));
-      rule.one_step.step += rule.steps;
-      left -= rule.steps;
-    };
-    if (left <= most) return advance(destination, epilogue, input);
-
-    const auto fields_of = [&](const auto& shape) {
-      return make_temporary<value_of<Stencil>>(executor, shape, "the fields between exchanges");
-    };
-    const auto state = [&] {
-      const auto none = fields_of(dims<Stencil::rank>{});
-      if constexpr (std::same_as<const Destination, decltype(none)>) {
-        if (can_hold_fields(destination, epilogue, input, none)) return destination;
-      }
-      return fields_of(input.shape);
-    }();
-    advance(state, placeholder_for(state), input);
-    while (left > most) advance(state, placeholder_for(state), with_state(state, input));
-    advance(destination, epilogue, with_state(state, input));
-  }
+  order_leaves(leaves_of(to), access::write);
+  copy_boxes(Space{}, std::move(boxes));
 }
 
 }  // namespace plait::detail

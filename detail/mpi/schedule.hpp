@@ -1,143 +1,85 @@
-// From a tree with slabs in it to ordinary assignments on each rank, and the messages between them.
+// From a tree with distributed arrays in it to ordinary assignments on each rank, and the messages between them:
 //
-// Whole reductions become constants. The stencils that are left share one exchange, unless one is an `iterate`. Then one is fused
-// with the expression around it, and the others go to temporary slabs. Every rank makes the same calls in the same order.
+//   reduce.hpp     reductions become constants or distributed arrays, the innermost first
+//   resolve.hpp    slices become distributed arrays where they lie, and `take` an ordinary one
+//   move.hpp       what lies elsewhere moves to the destination's ranks. An ordinary destination is on all of them
+//   store.hpp      the stencils that are left share one exchange of halos
+//
+// Every rank makes the same calls in the same order.
 #pragma once
 
-#include <plait/detail/mpi/fused.hpp>
-#include <plait/detail/plan/transfer.hpp>
-#include <plait/detail/reduce/stage.hpp>
+#include <plait/detail/mpi/reduce.hpp>
 
 namespace plait::detail {
 
 template <class Destination, class Source>
-concept involves_slabs = has_slab<Destination> || has_slab<Source>;
+concept involves_blocks = has_blocks<Destination> || has_blocks<Source>;
 
-template <class Executor, class Destination, class Source>
-  requires involves_slabs<Destination, Source>
-void schedule(Executor& executor, const Destination& destination, const Source& source);
+/// Whether a destination is a distributed array, a slice of one, or a tie of those.
+template <class Node>
+inline constexpr bool is_all_blocks = false;
+template <class T, int Rank, class Op, class... Children>
+inline constexpr bool is_all_blocks<node<T, Rank, Op, Children...>> =
+    std::same_as<Op, block_op<Rank>> || (!std::same_as<Op, reshape_op> && (is_all_blocks<Children> && ...));
 
-/// Reduces one slab, and gives the bytes of its state.
-template <class Reducer>
-struct partial_reducer : Reducer {
-  using state = typename Reducer::state;
-  index_t first_position;
-
-  template <class T>
-  PLAIT_INLINE void add(state& so_far, const T& cell, index_t position) const {
-    Reducer::add(so_far, cell, first_position + position);
-  }
-  PLAIT_INLINE auto finish(const state& all) const {
-    return copy_bits<vec<std::uint8_t, sizeof(state)>>(all);
-  }
-};
-
-template <class Space, class Reducer>
-auto reducer_in(const partial_reducer<Reducer>& reducer) {
-  const Reducer& whole = reducer;
-  return partial_reducer<decltype(reducer_in<Space>(whole))>{reducer_in<Space>(whole),
-                                                             reducer.first_position};
-}
-
-/// This rank's rows of a tree, with a temporary in place of each stencil.
-template <class Executor, class Node>
-auto without_stencils(Executor& executor, const Node& source, const shared_partition& split) {
-  if constexpr (!has_staged<Node>) {
-    return own_rows(source, split->own());
-  } else if constexpr (has_role<Node, node_role::staged>) {
-    auto rows =
-        make_temporary<value_of<Node>>(executor, with_extent(source.shape, 0, split->own().size()), "");
-    schedule(executor, as_slabs(rows, split), source);
-    return rows;
+/// The fields of a tie are written in one pass, so they must lie alike.
+template <class Node>
+void check_alike(const Node& destination, const partition<Node::rank>& split) {
+  if constexpr (block_node<Node>) {
+    const auto& own = *destination.op.split;
+    if (own.ranks != split.ranks) fail<value_error>("mpi", "the arrays are on different communicators");
+    if (!own.is_like(split))
+      fail<shape_error>("tie", "the destinations are not split alike: at ", split.cuts(), ", and at ",
+                        own.cuts());
   } else {
-    return rebuild(source, with_extent(source.shape, 0, split->own().size()),
-                   [&](const auto& child) { return without_stencils(executor, child, split); });
+    destination.children.apply([&](const auto&... field) { (check_alike(field, split), ...); });
   }
 }
 
-/// Every rank merges all the states in the same order, and so gets the same bits.
-template <class Executor, class Reduce, class Input>
-value_of<Reduce> reduce_over_slabs(Executor& executor, const Reduce& reduce, const Input& input) {
-  const shared_partition split = split_of(input);
-  const auto reducer = reducer_in<host>(reduce.op.reducer);
-  using state = typename decltype(reducer)::state;
-  using partial = partial_reducer<decltype(reduce.op.reducer)>;
-  using bytes = vec<std::uint8_t, sizeof(state)>;
-
-  state mine = reducer.start();
-  const auto add = [&](row_range rows, const auto& cells) {
-    if (product(cells.shape) == 0) return;
-    const partial part{reduce.op.reducer, product(with_extent(cells.shape, 0, rows.first))};
-    const reduce_op<partial, Input::rank> op{reduce.op.name, part, reduce.op.axes};
-    bytes made{};
-    copy_bytes(leaf<bytes, 0, host>{&made, {}, {}, {}},
-               evaluate_to_temporary(executor, make_node<bytes>(op, dims<0>{}, cells), ""));
-    mine = reducer.merge(mine, copy_bits<state>(made));
-  };
-  if (fusable_stencils<Input> <= 0 || product(input.shape) == 0) {
-    add(split->own(), without_stencils(executor, input, split));
-  } else if constexpr (fusable_stencils<Input> > 0) {
-    fused_exchange halos(executor, *split, input);
-    const row_range inner = halos.inner_rows();
-    add(inner, rows_of<true>(halos.on_slab(input), within(inner, split->own().first)));
-    halos.for_each_patch(input, add);
-  }
-  const auto own = copy_bits<bytes>(mine);
-  state all = reducer.start();
-  for (const bytes& next : split->ranks->from_each(reduce.op.name, split->key, own))
-    all = reducer.merge(all, copy_bits<state>(next));
-  return reducer.finish(all);
-}
-
-/// The tree with nothing staged left in it but stencils of slabs.
-template <class Executor, class Node>
-auto resolved(Executor& executor, const Node& source) {
-  const auto resolve = [&](const auto& child) { return resolved(executor, child); };
-  if constexpr (!has_slab<Node>) {
-    return without_stages(executor, source);
-  } else if constexpr (slab_node<Node>) {
-    return source;
-  } else if constexpr (is_spread<Node>) {
-    if constexpr (!has_role<Node, node_role::elementwise> && !stencil_node<Node>) not_offered<Node>();
-    return rebuild(source, source.shape, resolve);
-  } else if constexpr (is_spread<input_of<Node>>) {
-    return make_constant(reduce_over_slabs(executor, source, resolve(nth<0>(source.children))));
-  } else if constexpr (is_remap<Node>) {
-    return remap(resolve(nth<0>(source.children)), source.op.map);
-  } else {
-    return without_stages(executor, rebuild(source, source.shape, resolve));
-  }
-}
-
-template <class Executor, class Destination, class Source>
-  requires involves_slabs<Destination, Source>
-void schedule(Executor& executor, const Destination& destination, const Source& source) {
-  refuse_recording("mpi", "work on a distributed array");
-  if constexpr (!Executor::runs ||
-                ((is_spread<Source> || is_spread<Destination>) && !is_all_slabs<Destination>)) {
-    not_offered<Source>();
-  } else if constexpr (!is_spread<Destination>) {
-    schedule(executor, destination, resolved(executor, source));
-  } else {
-    const shared_partition split = split_of(source, split_of(destination));
-    const auto tree = resolved(executor, source);
-    const auto to = own_rows(destination, split->own());
-    if constexpr (!has_staged<std::remove_const_t<decltype(tree)>>) {
-      schedule(executor, to, own_rows(tree, split->own()));
-    } else if (product(destination.shape) > 0) {
-      if constexpr (fusable_stencils<std::remove_const_t<decltype(tree)>> > 1) {
-        fused_exchange halos(executor, *split, tree);
-        if (halos.inner_rows().size() > 0) schedule(executor, to, halos.on_slab(tree));
-        halos.for_each_patch(tree, [&](row_range rows, const auto& values) {
-          schedule(executor, rows_of(to, within(rows, split->own().first)), values);
-        });
-      } else {
-        const auto& stencil = cut_site(tree);
-        const auto epilogue = without_stencils(executor, epilogue_of(tree), split);
-        apply_over_slabs(executor, *split, to, epilogue, stencil,
-                         without_stencils(executor, nth<0>(stencil.children), split));
-      }
+template <class Space, class Destination, class Source>
+void assign_over_ranks(statement<Space>& line, const Destination& destination, const Source& source) {
+  const auto resolve = [&](const auto& tree) { return resolved(line, without_reductions(line, tree)); };
+  if constexpr (requires { requires scatter_node<Source> && Source::op_type::is_in_place; }) {
+    const auto targets = resolve(nth<1>(source.children));
+    const auto values = resolve(nth<2>(source.children));
+    const auto scatter = make_node<value_of<Source>>(source.op, source.shape, destination, targets, values);
+    if constexpr (has_blocks<decltype(resolve(nth<1>(source.children)))> ||
+                  has_blocks<decltype(resolve(nth<2>(source.children)))>) {
+      not_offered<Source>();
+    } else if constexpr (has_blocks<Destination>) {
+      update_blocks(line, scatter, resolve);
+    } else {
+      schedule(line.executor, destination, scatter);
     }
+  } else if constexpr (has_blocks<Destination> ? !is_all_blocks<Destination> : is_grid<Source>) {
+    not_offered<Source>();
+  } else if constexpr (has_blocks<Destination>) {
+    const auto blocks = resolved(line, destination);
+    const auto split = partition_of(blocks);
+    check_alike(blocks, split);
+    if constexpr (is_spread<Source>) static_cast<void>(partition_of(source));  // for its errors
+    store_block(line, split, on_block(blocks, split), aligned(line, resolve(source), split));
+  } else if constexpr (is_spread<Source>) {
+    const auto all =
+        partition<Source::rank>::whole_on(partition_of(source).ranks, source.shape, idle_axis::all);
+    schedule(line.executor, destination, on_block(aligned(line, resolve(source), all), all));
+  } else {
+    schedule(line.executor, destination, resolve(source));
+  }
+}
+
+template <class Executor, class Destination, class Source>
+  requires involves_blocks<Destination, Source>
+void schedule(Executor& /*executor*/, const Destination& destination, const Source& source) {
+  if constexpr (!Executor::runs) {
+    not_offered<Source>();
+  } else {
+    refuse_recording("mpi", "work on a distributed array");
+    if constexpr (has_staged<Source> || !is_grid<Source>) require_mpi("mpi");
+    statement<typename Executor::space> line;
+    line.add_keys(destination);
+    line.add_keys(source);
+    assign_over_ranks(line, destination, source);
   }
 }
 

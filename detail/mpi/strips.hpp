@@ -1,97 +1,194 @@
-// The rows around each cut of a slab, gathered from the ranks that own them.
+// The parts of the grid that a rank runs its stencils on.
+//
+// On any part of the grid a stencil is right at the grid's own edges, and wrong within its depth of a cut. So it runs on the whole
+// block while the halos travel, and then on a strip for each axis, whose middle cells replace the wrong ones. Along its own axis a
+// strip has the cells around both cuts, with those between them left out:
+//
+//     neighbour | block                                 | neighbour
+//               | x x . . . . . . . . . . . . . . . x x |
+//           h h | o o h h                       h h o o | h h
+//
+// Along later axes it has the block and its halo, and so covers the corners. Along earlier ones it has the block.
 #pragma once
 
-#include <plait/detail/mpi/exchange.hpp>
-#include <plait/detail/mpi/slab.hpp>
-#include <plait/detail/plan/schedule.hpp>
+#include <plait/detail/mpi/partition.hpp>
 
 namespace plait::detail {
 
-inline row_range within(row_range rows, index_t first) { return {rows.first - first, rows.last - first}; }
+/// Some cells of an axis, in their order. Any end of the axis that they include is thus their own, also if they go around a
+/// wrapping edge, and the boundary rules apply to them as they are.
+class axis_part {
+ public:
+  axis_part() = default;
+  explicit axis_part(const interval& cells) : runs_{cells}, count_(1) {}
 
-/// A part of the grid: all its rows but `gap`, which are left out after the first `seam`. Any end of the grid that it has
-/// is thus its own, also if it goes around a wrapping edge, and the boundary rules apply to it as they are.
-struct row_part {
-  index_t size = 0;
-  index_t gap = 0;
-  index_t seam = 0;
-
-  /// Those of a range, which may reach around one end of `all_rows`.
-  static row_part of(row_range rows, index_t all_rows) {
-    if (rows.first >= 0 && rows.last <= all_rows) return {rows.size(), rows.first};
-    return {rows.size(), all_rows - rows.size(), rows.first < 0 ? rows.last : rows.last - all_rows};
-  }
-
-  [[nodiscard]] PLAIT_INLINE index_t in_grid(index_t row) const { return row < seam ? row : row + gap; }
-  [[nodiscard]] row_range own(row_range rows) const { return within(rows, rows.first < seam ? 0 : gap); }
-};
-
-/// Rows that a strip is needed for, and that strip.
-struct patch {
-  row_range rows;
-  row_part strip;
-};
-
-/// One for each cut, or one for all of a thin slab.
-inline std::vector<patch> patches_for(row_range own, index_t all_rows, index_t depth, bool wraps) {
-  std::vector<patch> patches;
-  const auto add = [&](index_t first, index_t last) {
-    row_range strip{first - depth, last + depth};
-    if (wraps && strip.size() >= all_rows) strip = {0, all_rows};
-    if (!wraps) strip = {greater_of<index_t>(strip.first, 0), lesser(strip.last, all_rows)};
-    patches.push_back({{first, last}, row_part::of(strip, all_rows)});
-  };
-  if (depth == 0 || own.size() == 0 || own.size() == all_rows) return patches;
-  if (own.size() <= 2 * depth) {
-    add(own.first, own.last);
-  } else {
-    if (wraps || own.first > 0) add(own.first, own.first + depth);
-    if (wraps || own.last < all_rows) add(own.last - depth, own.last);
-  }
-  return patches;
-}
-
-/// Calls `visit(owner, rows of the owner's slab, rows of the strip)` for the pieces of a strip.
-template <class Visit>
-void for_each_piece(const partition& split, const row_part& strip, const Visit& visit) {
-  for (index_t done = 0; done < strip.size;) {
-    const index_t row = strip.in_grid(done);
-    const int owner = split.owner_of(row);
-    const row_range held = split.rows_of(owner);
-    const index_t count = lesser(held.last - row, (done < strip.seam ? strip.seam : strip.size) - done);
-    visit(owner, row_range{row - held.first, row - held.first + count}, row_range{done, done + count});
-    done += count;
-  }
-}
-
-/// Posts the messages that fill a strip for each of this rank's patches. `input` is its own rows.
-template <class Executor, class Input>
-std::vector<temporary_for<Input, Executor>> post_strips(Executor& executor,
-                                                        exchange<typename Executor::space>& messages,
-                                                        const partition& split, index_t depth, bool wraps,
-                                                        const Input& input) {
-  const int self = split.ranks->rank();
-  const auto patches_of = [&](int rank) {
-    return patches_for(split.rows_of(rank), split.starts.back(), depth, wraps);
-  };
-  std::vector<temporary_for<Input, Executor>> strips;
-  for (const patch& next : patches_of(self)) {
-    const auto& strip = strips.emplace_back(
-        make_temporary<value_of<Input>>(executor, with_extent(input.shape, 0, next.strip.size), "a halo"));
-    for_each_piece(split, next.strip, [&](int owner, row_range from, row_range to) {
-      owner == self ? schedule(executor, rows_of(strip, to), rows_of(input, from))
-                    : messages.receive(rows_of(strip, to), owner);
-    });
-  }
-  for (int peer = 0; peer < split.ranks->size(); ++peer) {
-    for (const patch& next : peer == self ? std::vector<patch>() : patches_of(peer)) {
-      for_each_piece(split, next.strip, [&](int owner, row_range from, row_range /*to*/) {
-        if (owner == self)
-          messages.send(evaluate_to_temporary(executor, rows_of(input, from), "a halo"), peer);
-      });
+  /// The cells within `depth` of these, which are in order.
+  axis_part(std::initializer_list<interval> cores, index_t depth, index_t extent, bool wraps) {
+    for (const index_t shift : {-extent, index_t{0}, extent}) {
+      for (const interval& core : cores) {
+        if (core.size() > 0 && (wraps || shift == 0))
+          append(interval{core.first - depth + shift, core.last + depth + shift}.clipped_to({0, extent}));
+      }
     }
   }
-  return strips;
-}
+
+  [[nodiscard]] std::span<const interval> runs() const { return {runs_.begin(), runs_.begin() + count_}; }
+  [[nodiscard]] index_t size() const { return position_of(max_index); }
+
+  /// How many of its cells come before this index of the grid.
+  [[nodiscard]] index_t position_of(index_t index) const {
+    index_t before = 0;
+    for (const interval& run : runs()) before += run.clipped_to({0, index}).size();
+    return before;
+  }
+
+  [[nodiscard]] PLAIT_INLINE index_t index_at(index_t position) const {
+    index_t index = runs_[0].first + position;
+    PLAIT_UNROLL
+    for (int k = 1; k < most_runs; ++k)
+      index += k < count_ && index >= runs_[k - 1].last ? runs_[k].first - runs_[k - 1].last : 0;
+    return index;
+  }
+
+ private:
+  static constexpr int most_runs = 3;  // one at each cut, of which one may go around
+
+  void append(const interval& run) {
+    if (run.size() == 0) return;
+    if (count_ > 0 && run.first <= runs_[count_ - 1].last) {
+      runs_[count_ - 1].last = greater_of(runs_[count_ - 1].last, run.last);
+    } else {
+      runs_[count_++] = run;
+    }
+  }
+
+  vec<interval, most_runs> runs_{};
+  int count_ = 0;
+};
+
+template <int Rank>
+struct grid_part {
+  vec<axis_part, Rank> axes;
+
+  static grid_part of(const index_box<Rank>& box) {
+    grid_part part;
+    for (int k = 0; k < Rank; ++k) part.axes[k] = axis_part(box.along(k));
+    return part;
+  }
+
+  [[nodiscard]] dims<Rank> shape() const {
+    dims<Rank> extents{};
+    for (int k = 0; k < Rank; ++k) extents[k] = axes[k].size();
+    return extents;
+  }
+
+  /// A box of the grid, in a tree that has the cells of this part.
+  template <class Node>
+  auto cells_of(const Node& source, index_box<Rank> box) const {
+    for (int k = 0; k < Rank; ++k) box.first[k] = axes[k].position_of(box.first[k]);
+    return box.of(source);
+  }
+
+  /// Calls `visit(box)` for the boxes that it has of `cells`.
+  template <class Visit>
+  void for_each_piece(const index_box<Rank>& cells, const Visit& visit) const {
+    index_box<Rank> piece;
+    const auto choose = [&](const auto& self, int axis) -> void {
+      if (axis == Rank) return visit(std::as_const(piece));
+      for (const interval& run : axes[axis].runs()) {
+        piece.set(axis, run.clipped_to(cells.along(axis)));
+        if (piece.shape[axis] > 0) self(self, axis + 1);
+      }
+    };
+    choose(choose, 0);
+  }
+};
+
+/// How deep a tree reads along each axis, and whether around its ends.
+template <int Rank>
+struct halo_depth {
+  dims<Rank> cells{};
+  vec<bool, Rank> wraps{};
+};
+
+template <int Rank>
+struct strip {
+  grid_part<Rank> part;
+  vec<index_box<Rank>, 2> patches;  // the cells that it is needed for. Either may be empty
+};
+
+/// How one block is covered.
+template <int Rank>
+struct block_cover {
+  index_box<Rank> inner;  // what the block alone gets right
+  grid_part<Rank> halo;   // the block and all that it reads
+  std::vector<strip<Rank>> strips;
+
+  block_cover(const index_box<Rank>& block, const dims<Rank>& shape, const halo_depth<Rank>& depth)
+      : inner(block), halo(grid_part<Rank>::of(block)) {
+    if (block.is_empty()) return;
+    const auto around = [&](int k, std::initializer_list<interval> cores) {
+      return axis_part(cores, depth.cells[k], shape[k], depth.wraps[k]);
+    };
+    for (int k = 0; k < Rank; ++k) halo.axes[k] = around(k, {block.along(k)});
+
+    grid_part<Rank> part = halo;
+    for (int k = 0; k < Rank && !inner.is_empty(); ++k) {
+      const interval own = block.along(k);
+      const auto wrong = [&](bool is_edge) {
+        return own.size() == shape[k] || (is_edge && !depth.wraps[k]) ? 0 : depth.cells[k];
+      };
+      const interval low{own.first, lesser(own.first + wrong(own.first == 0), own.last)};
+      const interval high{greater_of(own.last - wrong(own.last == shape[k]), low.last), own.last};
+      if (low.size() + high.size() > 0) {
+        part.axes[k] = around(k, {low, high});
+        strip<Rank>& next = strips.emplace_back(strip<Rank>{part, {inner, inner}});
+        next.patches[0].set(k, low);
+        next.patches[1].set(k, high);
+      }
+      inner.set(k, {low.last, high.first});
+      part.axes[k] = axis_part(own);
+    }
+  }
+};
+
+/// A box of the grid that a strip has, and the rank that it comes from or goes to.
+template <int Rank>
+struct halo_piece {
+  int peer;
+  std::size_t strip;
+  index_box<Rank> cells;
+};
+
+/// This rank's cover, and the pieces that it gets and gives. Only neighbours are looked at.
+template <int Rank>
+struct halo_plan : block_cover<Rank> {
+  std::vector<halo_piece<Rank>> needed;  // its own among them
+  std::vector<halo_piece<Rank>> sent;
+
+  halo_plan(const partition<Rank>& split, const halo_depth<Rank>& depth)
+      : block_cover<Rank>(split.own(), split.shape, depth) {
+    if (this->strips.empty()) return;
+    const auto list = [](auto& pieces, int peer, const block_cover<Rank>& cover,
+                         const index_box<Rank>& block) {
+      for (std::size_t k = 0; k < cover.strips.size(); ++k)
+        cover.strips[k].part.for_each_piece(
+            block, [&](const index_box<Rank>& cells) { pieces.push_back({peer, k, cells}); });
+    };
+    vec<std::vector<int>, Rank> neighbours;
+    for (int k = 0; k < Rank; ++k) {
+      for (const interval& run : this->halo.axes[k].runs())
+        split.axes[k].add_owners(neighbours[k], run, split.shape[k]);
+    }
+    const int self = split.ranks->rank();
+    const index_box<Rank> own = split.own();
+    for_each_choice(neighbours, [&](const vec<int, Rank>& coordinates) {
+      const int peer = split.rank_at(coordinates, self);
+      const index_box<Rank> block = split.block_of(peer);
+      list(needed, peer, *this, block);
+      if (peer != self) list(sent, peer, block_cover<Rank>(block, split.shape, depth), own);
+    });
+  }
+};
 
 }  // namespace plait::detail

@@ -36,12 +36,15 @@ dims<Rank> checked_npy_shape(const input_file& source, const npy_header& header,
   return shape;
 }
 
-template <class T, int Rank, class Space>
-array<T, Rank, Space> load_npy_as(input_file& source, const npy_header& header,
-                                  const npy_decoder<T>& decoder) {
+template <class T, int Rank, class Space, bool Converts>
+array<T, Rank, Space> load_npy_as(const std::filesystem::path& path) {
+  input_file source("load_npy", path);
+  const npy_header header = read_npy_header(source);
+  const auto decoder = decoder_for<T, Converts>(source, header.type);
   const auto shape = checked_npy_shape<Rank>(source, header, decoder.element_bytes);
   auto stored = allocate_leaf<T, host>(shape, lifetime::array);
-  decoder.read(source, header.swapped, std::span(stored.data, product(shape)));
+  decoder.read([&](void* to, index_t bytes) { source.read(to, bytes); }, header.swapped,
+               std::span(stored.data, product(shape)));
   if (header.fortran_order) {
     stored.strides = strides_in_order(shape, axes_in_reverse<Rank>());
     stored = materialise<T, host>(stored, lifetime::array);
@@ -63,20 +66,13 @@ npy_description npy_info(const std::filesystem::path& path, None... /*none*/) {
 /// is not whole, or has another element type or rank; nothing large is allocated before those checks.
 template <detail::number T, int Rank, detail::memory_space Space = default_space>
 array<T, Rank, Space> load_npy(const std::filesystem::path& path) {
-  detail::input_file source("load_npy", path);
-  const detail::npy_header header = read_npy_header(source);
-  if (header.type != detail::npy_type<T>())
-    source.refuse("it holds '", header.type, "', not '", detail::npy_type<T>(), "' (", detail::type_name<T>(),
-                  ")");
-  return detail::load_npy_as<T, Rank, Space>(source, header, detail::decoder_of<T, T>);
+  return detail::load_npy_as<T, Rank, Space, false>(path);
 }
 
 /// The same for a file of any type that an array can have. Each number is converted as by `cast<T>`.
 template <detail::number T, int Rank, detail::memory_space Space = default_space>
 array<T, Rank, Space> load_npy(const std::filesystem::path& path, converting_t /*converting*/) {
-  detail::input_file source("load_npy", path);
-  const detail::npy_header header = read_npy_header(source);
-  return detail::load_npy_as<T, Rank, Space>(source, header, detail::decoder_for<T>(source, header.type));
+  return detail::load_npy_as<T, Rank, Space, true>(path);
 }
 
 /// Writes the values of `e` to a .npy file, which appears whole or not at all. This waits for the stream.

@@ -115,8 +115,7 @@ TEST_CASE("long products of factors of 2, 4 and 8 are right, alone, in a sum and
     x = matmul(kron(k.views), x);
     CHECK(values_of(x) == once);
 
-    const scattered<float, 2> rows(rng,
-                                   rng.values({extents.size() == 4 ? 11 : 2, size_of(k.columns)}, -1, 1));
+    scattered<float, 2> rows(rng, rng.values({extents.size() == 4 ? 11 : 2, size_of(k.columns)}, -1, 1));
     const auto flipped = [](const dense& m) {
       return tabulate({m.shape[1], m.shape[0]}, [&](const index& at) { return m[{at[1], at[0]}]; });
     };

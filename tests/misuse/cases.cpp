@@ -35,9 +35,9 @@ void misuse([[maybe_unused]] plait::vector<float>& v, [[maybe_unused]] plait::ma
   const plait::vector<float> total = sum(v);
 #elif CASE == 10  // map's function must take one element of each operand
   v = plait::map([] PLAIT_FN(float x) { return x; }, v, fixed);
-#elif CASE == 11  // an mpi::array takes elementwise functions, stencils and whole-array reductions
+#elif CASE == 11  // an mpi::array takes elementwise functions, stencils, reductions, slices
   plait::mpi::array<float, 2> u(MPI_COMM_WORLD, m);
-  u = transpose(u);
+  u = cumsum(u, 0);
 #elif CASE == 13  // get<K> takes an expression of tuples that have a field K
   v = plait::get<2>(zip(v, v));
 #elif CASE == 14  // only a function of values is elementwise
