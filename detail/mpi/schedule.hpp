@@ -74,8 +74,7 @@ void schedule(Executor& /*executor*/, const Destination& destination, const Sour
   if constexpr (!Executor::runs) {
     not_offered<Source>();
   } else {
-    refuse_recording("mpi", "work on a distributed array");
-    if constexpr (has_staged<Source> || !is_grid<Source>) require_mpi("mpi");
+    require_mpi("mpi");
     statement<typename Executor::space> line;
     line.add_keys(destination);
     line.add_keys(source);

@@ -69,7 +69,7 @@ consteval bool may_have_channels() {
   }
 }
 
-/// The choice sets the order of sums, so it must be the same for any range of axis 0. The CPU also moves a short axis
+/// The CPU also moves a short axis
 /// that a box reaches along, unless that would change which constant stands at a corner.
 template <class Space, class Stencil>
 bool has_channels(const Stencil& stencil) {

@@ -61,9 +61,8 @@ TEST_CASE("a file in Fortran's order, of another type and byte order, loads") {
         << "\x93NUMPY" << std::string{1, 0, static_cast<char>(header.size()), 0} << header
         << std::string{0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 1, 0};
   });
-  check_block(
-      mpi::load_npy<float, 2, space>(mpi::blocks{MPI_COMM_WORLD}, folder.path / "f.npy", plait::converting),
-      dense{{2, 3}, {1, 3, 5, 2, 4, 256}});
+  check_block(mpi::load_npy<float, 2, space>(all_blocks(), folder.path / "f.npy", plait::converting),
+              dense{{2, 3}, {1, 3, 5, 2, 4, 256}});
   CHECK_THROWS_WITH_AS((mpi::load_npy<float, 2, space>(MPI_COMM_WORLD, folder.path / "f.npy")),
                        doctest::Contains("it holds 'i2', not 'f4'"), plait::io_error);
 }
@@ -71,7 +70,7 @@ TEST_CASE("a file in Fortran's order, of another type and byte order, loads") {
 TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") {
   const shared_folder folder;
   const fs::path path = folder.path / "u.npy";
-  const spread<int, 2> u(mpi::blocks{MPI_COMM_WORLD}, reshape(plait::iota<int>(6000), 60, 100));
+  const spread<int, 2> u(all_blocks(), reshape(plait::iota<int>(6000), 60, 100));
   mpi::save_npy(path, u);
   const std::string before = bytes_of(path);
   const bool is_last = all_ranks().rank == all_ranks().size - 1;

@@ -50,7 +50,7 @@ TEST_CASE("a reduction along axes goes to an ordinary array or a distributed one
 }
 
 TEST_CASE("equal reductions, and siblings, are one collective") {
-  const spread<float, 2> a(plait::mpi::blocks{MPI_COMM_WORLD}, reshape(plait::iota<float>(48), 6, 8));
+  const spread<float, 2> a(all_blocks(), reshape(plait::iota<float>(48), 6, 8));
   scalar<float> result;
   const traffic one = traffic_of([&] { result = sum(a); });
   CHECK(traffic_of([&] { result = sum(a) * sum(a); }).bytes == one.bytes);

@@ -36,6 +36,11 @@ inline const world& all_ranks() {
   return started;
 }
 
+inline plait::mpi::blocks all_blocks() {
+  all_ranks();
+  return plait::mpi::blocks{MPI_COMM_WORLD};
+}
+
 /// Any grid of blocks, or rows. Those are even, or cut at random places, which leaves some ranks few or none.
 inline plait::mpi::split random_split(dice& rng, const index& shape) {
   const int ranks = all_ranks().size;

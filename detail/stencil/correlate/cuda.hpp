@@ -78,12 +78,14 @@ __device__ __forceinline__ void add_piece(row_sums<T, Width, correlate_rows>& su
   };
   cell_index<Rank> planes = taps.last;
   planes.back() = planes[down] = 1;
-  if (!InPieces && Rank > 1 && product(planes) == 1) {
-    if (Rank > 2 && args.spacing > 0)
-      return add_spaced(sums, plane_at({}), first, last, args.spacing,
-                        std::make_integer_sequence<int, Width>{});
-    if (is_3x3<Width>(height, first, last)) return add_3x3(sums, plane_at({}), first);
+  if (!InPieces && Rank > 2 && args.spacing > 0) {
+    PLAIT_NO_UNROLL
+    for (cell_index<Rank> at{}; at[0] < planes[0]; advance(at, planes))
+      add_spaced(sums, plane_at(at), first, last, args.spacing, std::make_integer_sequence<int, Width>{});
+    return;
   }
+  if (!InPieces && Rank > 1 && product(planes) == 1 && is_3x3<Width>(height, first, last))
+    return add_3x3(sums, plane_at({}), first);
   PLAIT_NO_UNROLL
   for (cell_index<Rank> at{}; at[0] < planes[0]; advance(at, planes))
     add_plane(sums, plane_at(at), first, last, std::make_integer_sequence<int, Width - 1>{});

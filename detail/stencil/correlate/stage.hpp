@@ -18,7 +18,7 @@ namespace plait::detail {
 template <correlate_node Correlate>
 int axis_for_rows(const Correlate& sum) {
   constexpr int rows = Correlate::rank - 2;
-  if (sum.shape.back() <= tuning::most_channels) return -1;
+  if (sum.shape.back() <= tuning::most_channels && nth<1>(sum.children).shape.back() == 1) return -1;
   int axis = rows;
   while (axis >= 0 && nth<1>(sum.children).shape[axis] == 1) --axis;
   return axis == rows ? -1 : axis;
@@ -49,11 +49,14 @@ void schedule_staged(Executor& executor, const Destination& destination, const E
   const auto& op = weighted.op;
   constexpr int carried = 2048 / sizeof(value_of<Weighted>);  // half of what a kernel's arguments may take
   auto weights = weights_for<carried>(executor, op.rule.weights);
-  const auto sum = make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.halo,
-                                                    nth<0>(weighted.children), std::move(weights));
-  if (!emit_swapped(executor, destination, epilogue, sum) &&
-      !emit_streamed_sum(executor, destination, epilogue, sum))
-    emit_correlation(executor, destination, epilogue, sum);
+  auto sum = make_stencil<value_of<Weighted>>(op.name, correlate_rule{}, op.halo, nth<0>(weighted.children),
+                                              std::move(weights));
+  if (emit_swapped(executor, destination, epilogue, sum) ||
+      emit_streamed_sum(executor, destination, epilogue, sum))
+    return;
+  // Tiles then add in the order of streamed planes, so that a thin part of a grid gets the same bits as the whole.
+  if (op.halo.before.back() > 0 && can_stream_sum<Executor>(sum)) sum.op.rule.spacing = 1;
+  emit_correlation(executor, destination, epilogue, sum);
 }
 
 }  // namespace plait::detail

@@ -65,22 +65,31 @@ column_tiling tiles_for(const Sum& sum) {
   return columns_of(sum_layout<value_of<Sum>>{vec_cast<int>(sum.op.halo.before)}, sum.shape, true);
 }
 
-/// Queues a sum over streamed planes, or returns false if tiles suit it better. The choice sets the order of the terms, so
-/// it must be the same for any range of axis 0.
+/// Whether the window suits a ring, whatever the shape.
+template <class Executor, class Sum>
+bool can_stream_sum([[maybe_unused]] const Sum& sum) {
+  if constexpr (gpu_space<typename Executor::space> && Sum::rank == 3) {
+    const auto& halo = sum.op.halo;
+    return halo.before == halo.after && halo.before[0] > 0 && halo.before[0] <= tuning::streamed_radius &&
+           greater_of(halo.before[1], halo.before[2]) <= tuning::sum_radius &&
+           sum_layout<value_of<Sum>>{vec_cast<int>(halo.before)}.bytes() <=
+               lesser(tuning::ring_bytes, shared_room<Executor>());
+  } else {
+    return false;
+  }
+}
+
+/// Queues a sum over streamed planes, or returns false if tiles suit it better.
 template <class Executor, class Destination, class Epilogue, class Sum>
 bool emit_streamed_sum([[maybe_unused]] Executor& executor, [[maybe_unused]] const Destination& destination,
                        [[maybe_unused]] const Epilogue& epilogue, [[maybe_unused]] const Sum& sum) {
   if constexpr (gpu_space<typename Executor::space> && Sum::rank == 3) {
     using layout = sum_layout<value_of<Sum>>;
     const auto& halo = sum.op.halo;
-    if (halo.before != halo.after || halo.before[0] == 0 || halo.before[0] > tuning::streamed_radius ||
-        greater_of(halo.before[1], halo.before[2]) > tuning::sum_radius)
-      return false;
     const dims<2> plane = part_of<1, 2>(sum.shape);
     const dims<2> tile{layout::tile_height, layout::tile_width};
-    if (layout{vec_cast<int>(halo.before)}.bytes() > lesser(tuning::ring_bytes, shared_room<Executor>()) ||
-        static_cast<double>(product(cover(plane, tile) * tile)) >
-            tuning::sum_waste * static_cast<double>(product(plane)))
+    if (!can_stream_sum<Executor>(sum) || static_cast<double>(product(cover(plane, tile) * tile)) >
+                                              tuning::sum_waste * static_cast<double>(product(plane)))
       return false;
     emit_in_tiles(executor, destination, epilogue, sum.children.apply([&](const auto&... operands) {
       return make_stencil<value_of<Sum>>(sum.op.name, streamed_sum_rule<rule_of<Sum>>{sum.op.rule}, halo,
