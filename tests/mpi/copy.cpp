@@ -1,8 +1,9 @@
 // The copies that pack and unpack messages. They need no MPI, so the emulator runs their kernel.
 
-#include <plait/detail/mpi/copy_cuda.hpp>
-
 #include "testing.hpp"
+
+// The emulator must come first.
+#include <plait/detail/mpi/copy_cuda.hpp>
 
 namespace test {
 namespace {
