@@ -1,4 +1,4 @@
-#include <plait/sort.hpp>
+#include "kmeans.hpp"
 
 #include "sample.hpp"
 
@@ -23,20 +23,17 @@ bool kmeans(sample::arguments& args) {
   const plait::matrix<float> points =
       take(planted, plait::iota<int>(n) % clusters, 0) + plait::random_normal<float>(1, n, dimensions);
 
-  plait::matrix<float> centres = broadcast_to(slice(points, 0), clusters, dimensions);
-  plait::matrix<float> earlier = centres - 1, sums = centres;
-  const auto distances = sum(square(expand_dims(points, 1) - centres), 2);
+  sample::lloyd found(points, broadcast_to(slice(points, 0), clusters, dimensions));
+  plait::matrix<float>& centres = found.centres;
+  plait::matrix<float> earlier = centres - 1;
 
   // Each further centre starts at the point that is furthest from all the others.
-  for (std::int64_t k = 1; k < clusters; ++k) slice(centres, k) = take(points, argmax(amin(distances, 1)), 0);
+  for (std::int64_t k = 1; k < clusters; ++k)
+    slice(centres, k) = take(points, argmax(amin(found.distances(), 1)), 0);
 
-  auto labels = plait::vector<std::int64_t>::uninitialized(n);
   auto round = plait::record([&] {
     earlier = centres;
-    labels = argmin(distances, 1);
-    sums = 0;
-    add_at(sums, labels, points);
-    centres = sums / cast<float>(expand_dims(bincount(labels, clusters), 1));
+    found.round();
   });
   std::int64_t rounds = 0;
   const double time =
@@ -44,9 +41,9 @@ bool kmeans(sample::arguments& args) {
   std::cout << sample::where << ": " << rounds << " rounds in " << time << " s\n";
 
   // Point k was drawn around centre k. The mean of m such points strays by about 1 / sqrt(m).
-  const auto found = take(centres, slice(labels, plait::range{0, clusters}), 0);
+  const auto in_order = take(centres, slice(found.labels, plait::range{0, clusters}), 0);
   const auto expected = plait::to_vector(cast<double>(planted));
-  return sample::agree("the planted centres", plait::to_vector(found), expected,
+  return sample::agree("the planted centres", plait::to_vector(in_order), expected,
                        5 / std::sqrt(static_cast<double>(n) / clusters));
 }
 

@@ -16,6 +16,12 @@ if(plait_use_cuda)
     endif()
   endforeach()
   plait_add_sources(bench CUDA ${sources})
+
+  add_executable(bench_comparison)
+  plait_add_sources(bench_comparison CUDA comparison/main.cu comparison/grids.cu comparison/weather.cu comparison/filters.cu
+    comparison/points.cu)
+  target_link_libraries(bench_comparison PRIVATE plait_program)
+  set_target_properties(bench_comparison PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endif()
 set_target_properties(bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
