@@ -1,9 +1,9 @@
 // Boxes of cells on their way between ranks, from and to the memory of either space. All that goes from one rank to another is
 // one message.
 //
-//   the caller's stream    start --- its own work ------------------------------------------------ join
-//   the side stream          `-- pack -- to the host            copies     to the GPU -- unpack -- more work --'
-//   MPI                                             `-- send and receive --'
+//   the caller's stream   fork -- its own work ---------------------------------------------------- join
+//   the side stream          `-- copy -- pack -- to the host      to the GPU -- unpack -- more work --'
+//   MPI                                                `-- send and receive --'
 #pragma once
 
 #include <plait/detail/mpi/copy.hpp>
@@ -49,7 +49,7 @@ class exchange {
     cells.owner.order(access::write);
   }
 
-  /// Within this rank.
+  /// Within this rank, before anything is packed.
   template <class T>
   void copy(const leaf<T, Rank, Space>& to, const leaf<T, Rank, Space>& from) {
     if (!same_elements(region(to), region(from))) copies_.emplace_back(region(to), region(from));
@@ -66,24 +66,22 @@ class exchange {
     if (bytes_ > 0) staging_ = make_staging(Space{}, bytes_, recurs);
   }
 
-  /// Moves the boxes, while `beside()` queues the caller's work. If that `overwrites` what is to be moved, it waits until that has
-  /// been read. Then `after()` queues work on what has arrived.
+  /// Moves the boxes, while `beside()` queues the caller's work. If that `overwrites` what is copied, it waits for that. Then
+  /// `after()` queues work on what has arrived.
   template <class Beside, class After>
   void run(bool overwrites, const Beside& beside, const After& after) {
-    const auto copy_own = [&] { side_.run([&] { copy_boxes(Space{}, std::exchange(copies_, {})); }); };
     side_.fork();
     is_forked_ = true;
-    side_.run([&] { copy_boxes(Space{}, boxes_of(outgoing_)); });
-    if (overwrites) {
-      copy_own();
-      side_.join();
-    }
-    side_.run([&] { stage(staging_.sent.get(), staging_.packed.get(), 0, sent_bytes_); });
+    side_.run([&] { copy_boxes(Space{}, std::move(copies_)); });
+    if (overwrites) side_.join();
+    side_.run([&] {
+      copy_boxes(Space{}, boxes_of(outgoing_));
+      stage(staging_.sent.get(), staging_.packed.get(), 0, sent_bytes_);
+    });
 
     // A GPU gets its work before the host waits for the packing. The host posts before it is busy itself.
     if constexpr (gpu_space<Space>) beside();
     if (bytes_ > 0) side_.run(memory<Space>::synchronize);
-    copy_own();
     post(incoming_, MPI_Irecv);
     post(outgoing_, MPI_Isend);
     if constexpr (!gpu_space<Space>) beside();

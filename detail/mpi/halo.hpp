@@ -137,21 +137,29 @@ class halo_exchange {
     }
   }
 
-  /// An array that is not read around a cell is not sent. Its halo need only hold values that the user's function can take.
+  /// Messages are packed from the strips: at the ends of a block's rows, each few cells cost a whole sector.
+  ///
+  /// An array that is not read around a cell is not sent. Its halo need only hold values that the user's function can take, and
+  /// gets those of the block's first row.
   template <class Strips, block_node Block>
   void fill(const Strips& strips, const Block& source, bool is_sent) {
     const auto& block = nth<0>(source.children);
-    for (const auto& [peer, k, box] : plan_.needed) {
-      const auto to = plan_.strips[k].part.cells_of(strips[k], box);
-      if (peer != self_ && is_sent) {
-        messages_->receive(to, peer);
+    const auto in_strip = [&](const halo_piece<Rank>& piece) {
+      return plan_.strips[piece.strip].part.cells_of(strips[piece.strip], piece.cells);
+    };
+    for (const halo_piece<Rank>& piece : plan_.needed) {
+      if (piece.peer == self_) {
+        messages_->copy(in_strip(piece), piece.cells.of(block, own_.first));
+      } else if (is_sent) {
+        messages_->receive(in_strip(piece), piece.peer);
       } else {
-        messages_->copy(
-            to, peer == self_ ? box.of(block, own_.first) : remap(block, axis_map<Rank, Rank>{box.shape}));
+        axis_map<Rank, Rank> first_row{piece.cells.shape};
+        first_row.steps.back().back() = first_row.shape.back() <= block.shape.back() ? 1 : 0;
+        messages_->copy(in_strip(piece), remap(block, first_row));
       }
     }
-    for (const auto& [peer, k, box] : plan_.sent) {
-      if (is_sent) messages_->send(box.of(block, own_.first), peer);
+    for (const halo_piece<Rank>& piece : plan_.sent) {
+      if (is_sent) messages_->send(in_strip(piece), piece.peer);
     }
   }
 

@@ -19,10 +19,10 @@ index_t steps_per_exchange(const partition<Rank>& split, const Halo& halo) {
     widest = greater_of(widest, radius);
   }
   if (widest == 0) return max_index;
-  const index_t least = greater_of<index_t>(tuning::least_halo / widest, 1);
-  const auto steps =
-      static_cast<index_t>(lesser<double>(tuning::halo_share / share, tuning::most_exchange_steps));
-  return greater_of(steps / least * least, least);
+  return *std::ranges::find_if(tuning::exchange_steps, [&](index_t steps) {
+    return static_cast<double>(steps) * share <= tuning::halo_share ||
+           steps * widest <= greater_of(tuning::least_halo, widest);
+  });
 }
 
 template <class Space, class Destination, class Tree>

@@ -82,6 +82,14 @@ struct grid_part {
     return extents;
   }
 
+  [[nodiscard]] bool has(const index_box<Rank>& box) const {
+    for (int k = 0; k < Rank; ++k) {
+      if (axes[k].position_of(box.along(k).last) - axes[k].position_of(box.first[k]) < box.shape[k])
+        return false;
+    }
+    return true;
+  }
+
   /// A box of the grid, in a tree that has the cells of this part.
   template <class Node>
   auto cells_of(const Node& source, index_box<Rank> box) const {
@@ -152,7 +160,7 @@ struct block_cover {
   }
 };
 
-/// A box of the grid that a strip has, and the rank that it comes from or goes to.
+/// A box of the grid, the rank that it comes from or goes to, and a strip of this rank's that has it.
 template <int Rank>
 struct halo_piece {
   int peer;
@@ -169,12 +177,6 @@ struct halo_plan : block_cover<Rank> {
   halo_plan(const partition<Rank>& split, const halo_depth<Rank>& depth)
       : block_cover<Rank>(split.own(), split.shape, depth) {
     if (this->strips.empty()) return;
-    const auto list = [](auto& pieces, int peer, const block_cover<Rank>& cover,
-                         const index_box<Rank>& block) {
-      for (std::size_t k = 0; k < cover.strips.size(); ++k)
-        cover.strips[k].part.for_each_piece(
-            block, [&](const index_box<Rank>& cells) { pieces.push_back({peer, k, cells}); });
-    };
     vec<std::vector<int>, Rank> neighbours;
     for (int k = 0; k < Rank; ++k) {
       for (const interval& run : this->halo.axes[k].runs())
@@ -185,9 +187,22 @@ struct halo_plan : block_cover<Rank> {
     for_each_choice(neighbours, [&](const vec<int, Rank>& coordinates) {
       const int peer = split.rank_at(coordinates, self);
       const index_box<Rank> block = split.block_of(peer);
-      list(needed, peer, *this, block);
-      if (peer != self) list(sent, peer, block_cover<Rank>(block, split.shape, depth), own);
+      for (std::size_t k = 0; k < this->strips.size(); ++k)
+        this->strips[k].part.for_each_piece(
+            block, [&](const index_box<Rank>& cells) { needed.push_back({peer, k, cells}); });
+      if (peer == self) return;
+      for (const strip<Rank>& theirs : block_cover<Rank>(block, split.shape, depth).strips)
+        theirs.part.for_each_piece(
+            own, [&](const index_box<Rank>& cells) { sent.push_back({peer, strip_with(cells), cells}); });
     });
+  }
+
+ private:
+  /// Cells that another rank needs lie near a cut, and so in a strip.
+  [[nodiscard]] std::size_t strip_with(const index_box<Rank>& cells) const {
+    std::size_t k = 0;
+    while (!this->strips[k].part.has(cells)) ++k;
+    return k;
   }
 };
 

@@ -15,9 +15,11 @@ inline constexpr int copy_argument_bytes = 4000;
 /// `iterate` exchanges so seldom that a halo is this part of a block, added over the axes. The strips are then 5% of it.
 inline constexpr double halo_share = 1.0 / 128;
 
-/// But a rule of radius 1 gets enough steps to fill a kernel that keeps time levels, and more than the most would gain nothing.
+/// But it is so deep at least, so that a rule of radius 1 fills a kernel that keeps time levels.
 inline constexpr index_t least_halo = 4;
-inline constexpr index_t most_exchange_steps = 48;
+
+/// The steps for an exchange. In two dimensions a kernel takes 12, and two kernels end in the buffer that they began in.
+inline constexpr index_t exchange_steps[] = {48, 24, 12, 8, 4, 2, 1};
 
 /// The memory for messages is slow to get. A thread keeps what its halos need, and otherwise no more than this.
 inline constexpr std::size_t kept_message_bytes = std::size_t{64} << 20U;

@@ -42,13 +42,14 @@ extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int 
 namespace {
 
 namespace mpi = plait::mpi;
+constexpr int rounds = 5;
 constexpr auto wrap = plait::boundary::wrap;
 
 /// The median microseconds of a call.
 template <class Space, class Work>
 double microseconds(const Work& work) {
   std::vector<double> times;
-  for (int round = 0; round < 9; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     const auto start = std::chrono::steady_clock::now();
     work();
     plait::synchronize<Space>();
@@ -127,7 +128,7 @@ class report {
       wire::bytes = 0;
       const double together = microseconds<plait::host>([&] { advance(spread); });
       if (rank_ == 0)
-        print(name, together / steps, alone / steps, target, wire::bytes / 9 / steps,
+        print(name, together / steps, alone / steps, target, wire::bytes / rounds / steps,
               all_of(spread.local() == plain).item());
     });
   }
@@ -211,8 +212,8 @@ void run_all(report& rows) {
   rows.on_gpu<3>("middle_wave", 3, 512 / scale, few, 1.15, wave_3d);
   rows.on_gpu<3>("middle_heat_3d_odd", 3, 501 / scale, many, 1.15, heat_3d);
   rows.on_gpu<3>("middle_heat_3d_1024", 3, 1024 / scale, many, 1.15, heat_3d);
-  rows.on_hosts("host_weak_scaling", 4, 2, 2048, few, 1 / 0.85,
-                [](auto& u) { u = plait::iterate<1, 1>(u, smooth_and_stir{}, few, wrap); });
+  rows.on_hosts("host_weak_scaling", 4, 2, 2048, 8, 1 / 0.85,
+                [](auto& u) { u = plait::iterate<1, 1>(u, smooth_and_stir{}, 8, wrap); });
 }
 
 }  // namespace

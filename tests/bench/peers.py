@@ -218,7 +218,7 @@ def cupy_ways():
             return lambda *inputs: f(*(a.copy() if has_loop else a for a in inputs))  # `put` writes in place
 
         def fuse(self, f, *arrays):
-            return self.kernels.setdefault(f.__code__, cupy.fuse(f))(*arrays)
+            return self.kernels.setdefault(f.__code__, cupy.fuse(f, kernel_name="fused"))(*arrays)
 
         def put(self, a, index, values):
             a[index] = values
