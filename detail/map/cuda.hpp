@@ -7,6 +7,8 @@
 // whole. One that is cut short (0, 4) or runs into the next row (2) is gathered a lane at a time. In a slice of long
 // rows, which would drift out of line, each row starts a packet of its own.
 //
+// Very many operands are loaded a cell at a time. A packet then goes down a column, so that a warp's cells are neighbours.
+//
 // thrust::for_each_n moves the data just as fast,
 // but takes longer to launch and compiles the expression four times.
 #pragma once
@@ -44,6 +46,22 @@ struct locate_packet {
     const Int first = number * Width - missing;
     const Int begin = greater_of<Int>(first, 0);
     return {unravel(begin), lesser<Int>(first + Width, size) - begin};
+  }
+};
+
+/// For trees whose last two axes may have been swapped. Neighbouring packets are then in neighbouring rows of those.
+template <int Width, class Int, int Rank>
+struct locate_column_packet {
+  unraveller<Int, Rank> unravel;
+  Int length;  // of the last axis
+  bool is_swapped;
+
+  PLAIT_INLINE packet_span<Int, Rank> operator()(Int number) const {
+    vec<Int, Rank> at = unravel(number);
+    const Int first = (is_swapped ? at[Rank - 2] : at.back()) * Width;
+    at[Rank - 2] = is_swapped ? at.back() : at[Rank - 2];
+    at.back() = first;
+    return {at, lesser<Int>(length - first, Width)};
   }
 };
 
@@ -94,12 +112,43 @@ __global__ void __launch_bounds__(tuning::map_threads)
   for (; number < end; number += tuning::map_threads) args.evaluate(args.spans[number]);
 }
 
+template <class Destination, class Source>
+inline constexpr int map_width = Destination::rank == 0 ? 1 : packet_bytes / widest_leaf<Destination, Source>;
+
+/// `locate(number)` gives each of `count` packets.
+template <class Int, gpu_space Space, class Destination, class Source, class Locate>
+void launch_map(Space space, const Destination& destination, const Source& source, const Locate& locate,
+                Int count, bool contiguous) {
+  using compiled_for = target<Space, Int, has_few_leaves<Source>>;
+  auto writer = make_reader<compiled_for>(destination);
+  auto reader = make_root_reader<compiled_for>(source);
+  using evaluate = evaluate_packet<map_width<Destination, Source>, Int, Destination::rank, decltype(writer),
+                                   decltype(reader)>;
+  auto spans = thrust::make_transform_iterator(thrust::counting_iterator<Int>(0), locate);
+  launch(space, map_kernel<decltype(spans), Int, evaluate>, ceil_div<Int>(count, tuning::map_packets),
+         tuning::map_threads, 0,
+         {spans, count, {writer, reader, vec_cast<Int>(destination.shape), contiguous}});
+}
+
+template <class Int, gpu_space Space, class Destination, class Source>
+  requires(Destination::rank > 1 && !has_few_leaves<Source> && is_strided<Destination> && is_strided<Source>)
+void run_map(Space space, const Destination& destination, const Source& source) {
+  constexpr int rank = Destination::rank;
+  constexpr index_t width = map_width<Destination, Source>;
+  const bool swaps = destination.shape[rank - 2] >= tuning::map_long_column * width;
+  const int along = swaps ? rank - 2 : rank - 1;
+  const auto map = swap_map(destination.shape, along, rank - 1);
+  const auto packets = with_extent(destination.shape, along, ceil_div(map.shape.back(), width));
+  const locate_column_packet<width, Int, rank> locate{unraveller<Int, rank>(packets),
+                                                      static_cast<Int>(map.shape.back()), swaps};
+  launch_map(space, remap(destination, map), remap(source, map), locate, static_cast<Int>(product(packets)),
+             false);
+}
+
 template <class Int, gpu_space Space, class Destination, class Source>
 void run_map(Space space, const Destination& destination, const Source& source) {
-  using compiled_for = target<Space, Int, has_few_leaves<Source>>;
   constexpr int rank = Destination::rank;
-  constexpr int width = rank == 0 ? 1 : packet_bytes / widest_leaf<Destination, Source>;
-
+  constexpr int width = map_width<Destination, Source>;
   constexpr bool may_pad_rows = rank > 1 && width > 1 && is_strided<Destination> && is_strided<Source>;
 
   bool contiguous = is_strided<Destination>;
@@ -124,14 +173,8 @@ void run_map(Space space, const Destination& destination, const Source& source) 
   const auto size = static_cast<Int>(product(walked));
   const locate_packet<width, Int, rank, may_pad_rows> locate{unraveller<Int, rank>(walked), size, missing,
                                                              row_length};
-  auto writer = make_reader<compiled_for>(destination);
-  auto reader = make_root_reader<compiled_for>(source);
-  using evaluate = evaluate_packet<width, Int, rank, decltype(writer), decltype(reader)>;
-  auto spans = thrust::make_transform_iterator(thrust::counting_iterator<Int>(0), locate);
-  const Int count = ceil_div<Int>(size + (row_length > 0 ? 0 : missing), width);
-  launch(space, map_kernel<decltype(spans), Int, evaluate>, ceil_div<Int>(count, tuning::map_packets),
-         tuning::map_threads, 0,
-         {spans, count, {writer, reader, vec_cast<Int>(destination.shape), contiguous}});
+  launch_map(space, destination, source, locate, ceil_div<Int>(size + (row_length > 0 ? 0 : missing), width),
+             contiguous);
 }
 
 template <gpu_space Space, class Destination, class Source>

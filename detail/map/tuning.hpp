@@ -12,6 +12,9 @@ inline constexpr int map_packets = 512;
 /// A row of so many packets is worth two partial ones, to keep the rest aligned.
 inline constexpr int map_long_row = 32;
 
+/// A column of so many packets is worth a partial one.
+inline constexpr int map_long_column = 4;
+
 /// Up to this many operands, each gets a branch to a load of a whole packet. The optimiser's time grows with the square
 /// of such branches, and with more operands a thread has enough loads in flight without them.
 inline constexpr int map_branching_leaves = 32;

@@ -98,6 +98,15 @@ struct window_cells {
   }
 };
 
+#ifdef __CUDA_ARCH__
+/// It is out of line so that a user's helper, whose offsets are not yet known, stays short enough to be inlined.
+[[noreturn]] __device__ __noinline__ inline void offset_beyond_radius() {
+  assert(!"an offset is beyond the window's radius");
+  __trap();
+  __builtin_unreachable();
+}
+#endif
+
 }  // namespace detail
 
 /// The cells within `Radius...` of one cell. It is valid only during the call that receives it.
@@ -151,16 +160,16 @@ class window {
  private:
   PLAIT_INLINE static void check(const detail::dims<rank>& at) {
     constexpr detail::dims<rank> radius{Radius...};
+    bool within_radius = true;
     PLAIT_UNROLL
-    for (int k = 0; k < rank; ++k) {
-      const bool within_radius = at[k] >= -radius[k] && at[k] <= radius[k];
+    for (int k = 0; k < rank; ++k)
+      within_radius &= static_cast<std::uint64_t>(at[k]) + radius[k] <= 2U * radius[k];
+    if (within_radius) return;
 #ifdef __CUDA_ARCH__
-      assert(within_radius);
+    detail::offset_beyond_radius();
 #else
-      if (!within_radius)
-        detail::fail<index_error>("window", "offset ", at, " is beyond the radius ", radius);
+    detail::fail<index_error>("window", "offset ", at, " is beyond the radius ", radius);
 #endif
-    }
   }
 
   detail::window_cells<T, rank> cells_;

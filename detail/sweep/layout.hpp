@@ -3,6 +3,7 @@
 
 #include <plait/detail/backend/tiles.hpp>
 #include <plait/detail/core/divider.hpp>
+#include <plait/detail/plan/emit.hpp>
 #include <plait/detail/sweep/lines.hpp>
 #include <plait/detail/sweep/tuning.hpp>
 
@@ -63,6 +64,17 @@ template <class... Trees>
 constexpr int line_loads(const tuning::line_tile& tuned) {
   const int words = ((leaf_count<Trees> * ceil_div(widest_leaf<Trees>, 4)) + ...);
   return std::clamp(tuned.loaded_words / greater_of(words, 1), 1, tuning::most_line_loads);
+}
+
+/// An operand with many leaves would leave a thread few cells in flight, and a tile too few lines to keep its threads busy. It is
+/// quicker through a temporary.
+template <class Executor, class Operand>
+auto with_one_leaf([[maybe_unused]] Executor& executor, const Operand& operand) {
+  if constexpr (leaf_count<Operand> > 1 && !is_tuple<value_of<Operand>>) {
+    return evaluate_to_temporary(executor, operand, "an operand with many leaves");
+  } else {
+    return operand;
+  }
 }
 
 /// As many lines as leave each a run that is worth loading, or fewer if there would be too few blocks. Only if they fit whole

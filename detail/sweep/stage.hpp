@@ -3,6 +3,7 @@
 
 #include <plait/detail/plan/assign.hpp>
 #include <plait/detail/sweep/host.hpp>
+#include <plait/detail/sweep/layout.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/sweep/cuda.hpp>
@@ -30,8 +31,17 @@ auto flipped(const Sweep& sweep, const axis_map<Sweep::rank, Sweep::rank>& map) 
 template <class Executor, class Destination, class Epilogue, sweep_node Sweep>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
                      const Sweep& sweep) {
-  write_apart_if(conflicts(destination, epilogue, nth<0>(sweep.children), nth<1>(sweep.children)), executor,
-                 destination, [&](const auto& to) { executor.kernel(to, epilogue, sweep); });
+  const auto light = [&] {
+    if constexpr (gpu_space<typename Executor::space> &&
+                  line_loads<input_of<Sweep>>(tuning::sweep_tile) < tuning::least_line_loads) {
+      return make_node<value_of<Sweep>>(
+          sweep.op, sweep.shape, with_one_leaf(executor, nth<0>(sweep.children)), nth<1>(sweep.children));
+    } else {
+      return sweep;
+    }
+  }();
+  write_apart_if(conflicts(destination, epilogue, nth<0>(light.children), nth<1>(light.children)), executor,
+                 destination, [&](const auto& to) { executor.kernel(to, epilogue, light); });
 }
 
 }  // namespace plait::detail

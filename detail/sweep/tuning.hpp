@@ -21,6 +21,8 @@ inline constexpr line_tile sweep_tile{256, 3, 16, 16, 4096, 256};
 inline constexpr line_tile tridiagonal_tile{128, 5, 32, 32, 128, 128};
 inline constexpr line_tile factored_tile{256, 3, 16, 32, 4096, 256};
 
+/// A thread's cells in flight. Below the least, operands are evaluated first.
+inline constexpr int least_line_loads = 4;
 inline constexpr int most_line_loads = 16;
 inline constexpr int line_tile_bytes = 48 * 1024;
 

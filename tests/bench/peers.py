@@ -62,6 +62,9 @@ class Peer:
         x = sum(w / sum(bell) * x[k:k + SIDE] for k, w in enumerate(bell))
         return sum(w / sum(bell) * x[:, k:k + SIDE] for k, w in enumerate(bell))
 
+    def arange(self, count):
+        return self.xp.arange(count)
+
     def pad(self, x, width):
         return self.xp.pad(x, width)
 
@@ -79,7 +82,7 @@ class ByProducts:
         return (centres * centres).sum(1) - 2 * points @ centres.T
 
     def add_at(self, count, indices, values):
-        members = self.cast(indices == self.xp.arange(count)[:, None], "float32")
+        members = self.cast(indices == self.arange(count)[:, None], "float32")
         return members @ self.cast(values, "float32")
 
 
@@ -119,6 +122,9 @@ def torch_ways():
             a = a.clone()
             a[index] = values
             return a
+
+        def arange(self, count):
+            return torch.arange(count, device="cuda")
 
         def pad(self, x, width):
             return torch.nn.functional.pad(x, [width] * 4)
@@ -395,7 +401,7 @@ def detector(noise):
 
 @program(detector)
 def azimuthal_integration(peer, image, radius):
-    ring = peer.cast(radius * float(np.float32(1000) / np.float32(5793)), "int32")
+    ring = peer.cast(radius * (1000 / 5793), "int32")
     return peer.add_at(1000, ring, image) / peer.count(1000, ring)
 
 

@@ -32,6 +32,26 @@ TEST_CASE("copies of an expression are computed once, and others with other capt
   CHECK(calls.item() == 4 * 3);
 }
 
+TEST_CASE("a long expression that names its parts again and again is right, whichever of them are equal") {
+  dice rng(151);
+  for (int round = 0; round < 12; ++round) {
+    const index shape = rng.shape({21, 37});
+    scattered<float, 2> cells(rng, rng.values({shape[0] + 3, shape[1]}, -2, 2));
+    scattered<float, 2> out(rng, shape);
+    index picks(6);
+    for (std::int64_t& pick : picks) pick = rng.between(0, round % 2 == 0 ? 1 : 5);
+    const auto formula = [&](const auto& shifted) {
+      const auto part = [&](int k) { return shifted(picks[k] % 4) - shifted(picks[k] / 2); };
+      const auto all = part(0) * part(1) + part(2) * part(3) + part(4) * part(5);
+      return (all - part(1)) * (all + part(4)) + part(5) * part(0) - all;
+    };
+    out.view() = formula([&](std::int64_t by) { return slice(cells.view(), range{by, by + shape[0]}); });
+    CHECK(out.now() == tabulate(shape, [&](const index& at) {
+            return formula([&](std::int64_t by) { return cells.data[{at[0] + by, at[1]}]; });
+          }));
+  }
+}
+
 TEST_CASE("reductions over the same axes share a pass") {
   run_trials<float, 2>(1, [](trial<float, 2>& t) {
     const auto a = t.draw(), b = t.rng.one_in(2) ? a : t.draw();

@@ -89,6 +89,22 @@ TEST_CASE("coefficients may be numbers or vectors, and expressions fuse into bot
   }
 }
 
+TEST_CASE("operands with many leaves give the same, also where the destination is one of them") {
+  dice rng(163);
+  const index shape{40, 50};
+  const dense x = rng.values(shape), ones{{1, 1}, {1}}, fours{{1, 1}, {4}};
+  scattered<float, 2> a(rng, product_of(ones, fours, ones, x, 0));
+  const matrix<float> one = plait::ones<float>(40, 50);
+  const auto two = one + one;
+  const auto rhs = a.view() + two - two;
+  CHECK(snapped(values_of(solve_tridiagonal(1, 4, 1, rhs, 0)), x, 1e-5) == x);
+  a.view() = solve_tridiagonal(one, two * two, one, rhs, 0);
+  CHECK(snapped(a.now(), x, 1e-5) == x);
+  a.view() = sweep(rhs, 0.F, cuda::std::plus<>{}, 1);
+  const dense sums = naive_scan(x, 1, std::plus{});
+  CHECK(snapped(a.now(), sums, 1e-5) == sums);
+}
+
 #ifndef PLAIT_TEST_EMULATED
 
 TEST_CASE("a zero pivot is passed over, and a singular system gives no finite number") {

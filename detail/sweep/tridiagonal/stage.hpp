@@ -89,11 +89,27 @@ void solve_lines(Executor& executor, const Destination& destination, const Epilo
   }
 }
 
+/// A matrix that all lines share is read only once, and stays as it is.
+template <class Executor, tridiagonal_node Solve>
+auto with_light_operands([[maybe_unused]] Executor& executor, const Solve& solve) {
+  if constexpr (!gpu_space<typename Executor::space> ||
+                system_layout<Solve>::loads >= tuning::least_line_loads) {
+    return solve;
+  } else if constexpr (system_layout<Solve>::is_factored) {
+    const auto& all = solve.children;
+    return make_node<value_of<Solve>>(solve.op, solve.shape, nth<0>(all), nth<1>(all), nth<2>(all),
+                                      with_one_leaf(executor, nth<3>(all)));
+  } else {
+    return rebuild(solve, solve.shape, [&](const auto& operand) { return with_one_leaf(executor, operand); });
+  }
+}
+
 /// A line is read whole before its first unknown is written, and no cell is read after it is written. So any operand may be
 /// the destination.
 template <class Executor, class Destination, class Epilogue, tridiagonal_node Solve>
 void schedule_staged(Executor& executor, const Destination& destination, const Epilogue& epilogue,
-                     const Solve& solve) {
+                     const Solve& given) {
+  const auto solve = with_light_operands(executor, given);
   const bool clash = solve.children.apply(
       [&](const auto&... operands) { return conflicts(destination, epilogue, operands...); });
   write_apart_if(clash, executor, destination, [&](const auto& to) {

@@ -30,7 +30,7 @@ void azimuthal_integration(form written) {
   const matrix image = noise(1, side, side), radius = sqrt(square(offset) + square(expand_dims(offset, 1)));
   plait::vector<float> profile;
   time(written, profile, 1, [&] {
-    const auto ring = plait::cast<int>(radius * (rings / 5793.F));
+    const auto ring = plait::cast<int>(radius * (rings / 5793.0));
     profile = bincount(ring, rings, image) / bincount(ring, rings);
   });
 }
