@@ -156,13 +156,17 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
       constexpr int count = slots::template of<Part>();
       auto& kept = nth<type_of<Part>>(known);
       const int action = is_first ? count : actions[Number];
-      packet<value_of<Part>, Width> values = kept.back();
-      if (action >= 0)
-        values = compute<Width, Number>(static_cast<const Part*>(nullptr), reader, known, where...);
+      if (action < 0) {
+        packet<value_of<Part>, Width> values = kept.back();
+        PLAIT_UNROLL
+        for (int slot = 1; slot < count; ++slot) values = action == -slot ? kept[slot - 1] : values;
+        return values;
+      }
+      const auto values = compute<Width, Number>(static_cast<const Part*>(nullptr), reader, known, where...);
+      if (action == 0) return values;
       PLAIT_UNROLL
       for (int slot = 1; slot <= count; ++slot) {
         if (action == slot) kept[slot - 1] = values;
-        if (action == -slot && slot < count) values = kept[slot - 1];
       }
       return values;
     }
