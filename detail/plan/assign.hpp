@@ -4,6 +4,12 @@
 #include <plait/detail/plan/runner.hpp>
 #include <plait/detail/plan/schedule.hpp>
 
+#ifdef PLAIT_NVTX
+#include <plait/detail/plan/nvtx.hpp>
+
+#include <optional>
+#endif
+
 namespace plait::detail {
 
 template <class To, class From>
@@ -47,6 +53,10 @@ void check_broadcast(const char* operation, const dims<From>& from, const dims<T
 /// Evaluates `source` into memory that the caller knows to have its shape and no repeated elements.
 template <class Executor, class Destination, class Source>
 void assign_same_shape(Executor& executor, const Destination& destination, const Source& source) {
+#ifdef PLAIT_NVTX
+  std::optional<nvtx_range> marked;
+  if constexpr (Executor::runs) marked.emplace(destination, source);
+#endif
   if constexpr (!check_types<Destination, Source>()) {
     return;
   } else if constexpr (std::same_as<value_of<Destination>, value_of<Source>>) {
