@@ -1,5 +1,7 @@
 // Three-dimensional grids: on a cube, on sides that are no multiple of a tile, and on odd sides.
 
+#include <numeric>
+
 #include "rules.hpp"
 #include "star.hpp"
 
@@ -99,30 +101,48 @@ auto smooth(const E& e) {
   return plait::stencil<1, 1, 1>(e, star<float, 3, 1>{});
 }
 
+cube plainly_smoothed(const box_grid& g, const cube& u) {
+  cube out = u;
+  plain_stencil<3>
+      <<<blocks_for(u.size()), 256>>>(star<float, 3, 1>{}, g.sides, u.size(), out.data(), u.data());
+  return out;
+}
+
 /// `finish(smooth(u))`, against the same with the stencil's values in an array.
 template <class Finish>
-void pipeline(const box_grid& g, const Finish& finish, int inputs = 1) {
+void pipeline(const box_grid& g, const Finish& finish, const std::function<double(std::int64_t)>& expected,
+              int inputs = 1) {
   cube inner = smooth(g.u);
-  auto out = eval(0 * finish(inner)), expected = eval(finish(inner));
+  auto out = eval(0 * finish(inner)), other = out;
   const work apart = [&] {
     inner = smooth(g.u);
-    expected = finish(inner);
+    other = finish(inner);
   };
-  on_device({.plait = [&] { out = finish(smooth(g.u)); }, .check = [&] { return is_close(out, expected); }},
+  on_device({.plait = [&] { out = finish(smooth(g.u)); }, .check = holds(out, expected)},
             {"in arrays", apart}, copy_of(inputs * bytes_of(g.u) + bytes_of(out)));
 }
 
 void biharmonic_3d(box_grid&& g) {
-  pipeline(g, [](const auto& e) { return smooth(e); });
+  const auto twice = to_vector(plainly_smoothed(g, plainly_smoothed(g, g.u)));
+  pipeline(g, [](const auto& e) { return smooth(e); }, [&](std::int64_t i) { return twice[i]; });
 }
 
 void restriction_3d(box_grid&& g) {
   const range second{0, plait::none, 2};
-  pipeline(g, [=](const auto& e) { return slice(e, second, second, second); });
+  const auto fine = to_vector(plainly_smoothed(g, g.u));
+  const auto coarse = [&](std::int64_t i) {
+    const int rows = (g.sides[1] + 1) / 2, columns = (g.sides[2] + 1) / 2;
+    return fine[2 * ((i / columns / rows * g.sides[1] + i / columns % rows) * g.sides[2] + i % columns)];
+  };
+  pipeline(g, [=](const auto& e) { return slice(e, second, second, second); }, coarse);
 }
 
 void residual_3d(box_grid&& g) {
-  pipeline(g, [&](const auto& e) { return norm(g.out - e); }, 2);
+  const auto cells = to_vector(g.out), smoothed = to_vector(plainly_smoothed(g, g.u));
+  const double squares = std::transform_reduce(cells.begin(), cells.end(), smoothed.begin(), 0.0, std::plus{},
+                                               [](double a, double b) { return (a - b) * (a - b); });
+  pipeline(
+      g, [&](const auto& e) { return norm(g.out - e); }, [=](std::int64_t) { return std::sqrt(squares); }, 2);
 }
 
 void box_27(box_grid&& g) {

@@ -84,16 +84,12 @@ template <int Rank>
 void fft_convolution(const std::array<std::int64_t, Rank>& shape, std::int64_t width, double target = 0) {
   std::array<std::int64_t, Rank> widths{};
   widths.fill(width);
-  const plait::array<float, Rank> a = plait::random_uniform<float>(1, shape),
-                                  w = plait::random_uniform<float>(2, widths);
-  plait::array<float, Rank> out, expected;
-  const auto directly = [&] { expected = convolve(a, w); };
-  const auto check = [&] {
-    directly();
-    return is_near(out, expected);
-  };
-  on_device({.plait = [&] { out = fftconvolve(a, w); }, .check = check}, {"convolve", directly},
-            copy_of(2 * bytes_of(a)), target);
+  const operand<float, Rank> a(1, shape), flipped(2, widths);
+  const plait::array<float, Rank> w = reshape(flip(reshape(flipped, flipped.size()), 0), widths);
+  plait::array<float, Rank> out, other;
+  on_device(
+      {.plait = [&] { out = fftconvolve(a, w); }, .check = holds(out, correlation_at(a, flipped), 1e-4)},
+      {"convolve", [&] { other = convolve(a, w); }}, copy_of(2 * bytes_of(a)), target);
 }
 
 const workloads fft_workloads{

@@ -1,56 +1,9 @@
-#include <plait/linalg.hpp>
-#include <ranges>
-
-#include "device.hpp"
+#include "cublas.hpp"
 
 namespace bench {
 namespace {
 
 using sizes = std::vector<int>;
-
-/// Batches of row-major c = a b, or a b', straight from cuBLAS.
-template <class T>
-void multiply(int rows, int columns, int depth, const T* a, const T* b, bool b_transposed, T* c,
-              int batches) {
-  static cublasHandle_t handle = [] {
-    cublasHandle_t made = nullptr;
-    cublasCreate(&made);
-    return made;
-  }();
-  constexpr bool is_double = std::same_as<T, double> || sizeof(T) == 16;
-  constexpr cudaDataType type =
-      std::floating_point<T> ? (is_double ? CUDA_R_64F : CUDA_R_32F) : (is_double ? CUDA_C_64F : CUDA_C_32F);
-  const T one = 1, zero = 0;
-  if (cublasGemmStridedBatchedEx(
-          handle, b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, columns, rows, depth, &one, b, type,
-          b_transposed ? depth : columns, std::int64_t{depth} * columns, a, type, depth, 0, &zero, c, type,
-          columns, std::int64_t{rows} * columns, batches, is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-          CUBLAS_GEMM_DEFAULT) != CUBLAS_STATUS_SUCCESS)
-    throw std::runtime_error("cuBLAS failed");
-}
-
-/// One call a factor. It either moves each axis from the back to the front, or leaves them where they are.
-template <class T>
-const T* by_cublas(const std::vector<plait::matrix<T>>& factors, const plait::vector<T>& x,
-                   std::array<T*, 2> scratch, bool rotates) {
-  const T* from = x.data();
-  int inner = 1;
-  for (const auto& factor : factors | std::views::reverse) {
-    const auto m = static_cast<int>(factor.extent(0));
-    const auto rest = static_cast<int>(x.size() / m);
-    if (rotates) {
-      multiply(m, rest, m, factor.data(), from, true, scratch[0], 1);
-    } else if (inner == 1) {
-      multiply(rest, m, m, from, factor.data(), true, scratch[0], 1);
-    } else {
-      multiply(m, inner, m, factor.data(), from, false, scratch[0], rest / inner);
-    }
-    inner *= m;
-    from = scratch[0];
-    std::swap(scratch[0], scratch[1]);
-  }
-  return from;
-}
 
 template <class T = float>
 void kronmv(const sizes& extents, double target = 1, of against = of::baseline) {
@@ -102,7 +55,12 @@ void kronmm(int count, int extent, bool as_columns) {
     }
   };
   const auto check = [&] {
-    one_by_one();
+    plait::vector<float> first = slice(rows, 0), second = first;
+    for (int j = 0; j < sides; ++j) {
+      const float* const product =
+          by_cublas(std::vector(count, factor), eval(slice(rows, j)), {first.data(), second.data()}, true);
+      slice(singly, j) = plait::make_view(product, k.extent(0));
+    }
     return is_near(as_columns ? eval(transpose(y)) : y, singly);
   };
   on_device({.plait = together, .check = check}, {"one by one", one_by_one}, copy_of(2 * bytes_of(rows)), 1.1,

@@ -67,6 +67,7 @@ void conjugate_gradients(std::int64_t width, double target) {
              .check = holds(
                  x, [&](std::int64_t k) { return expected[k]; }, 1e-2),
              .baseline = {".item()", on_host, rounds},
+             .limit = copy_of(2 * bytes_of(x, r, p)),
              .target = target,
              .against = of::baseline,
              .steps = rounds});

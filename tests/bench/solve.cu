@@ -5,10 +5,18 @@
 
 #include <plait/solve.hpp>
 
-#include "device.hpp"
+#include "cublas.hpp"
 
 namespace bench {
 namespace {
+
+plait::array<float, 3> times(const plait::array<float, 3>& a, const plait::array<float, 3>& b) {
+  const int batches = static_cast<int>(a.extent(0)), order = static_cast<int>(a.extent(1));
+  plait::array<float, 3> product = b;
+  multiply(order, static_cast<int>(b.extent(2)), order, a.data(), b.data(), false, product.data(), batches,
+           a.size() / batches);
+  return product;
+}
 
 /// A handle, and memory for a routine to work on a copy of `a`.
 struct vendor {
@@ -75,7 +83,7 @@ void dense_solve(int batches, int order, int columns) {
   };
   v.compare(
       batches == 1 ? "cuSOLVER" : "cuBLAS", [&] { x = solve(v.a, b); },
-      [&] { return is_near(matmul(v.a, x), b); }, call);
+      [&] { return is_near(times(v.a, x), b); }, call);
 }
 
 void dense_cholesky(int batches, int order) {
@@ -93,14 +101,14 @@ void dense_cholesky(int batches, int order) {
   };
   v.compare(
       "cuSOLVER", [&] { root = cholesky(v.a); },
-      [&] { return is_near(matmul(root, matrix_transpose(root)), v.a); }, call);
+      [&] { return is_near(times(root, matrix_transpose(root)), v.a); }, call);
 }
 
 void dense_eigh(int order) {
   vendor v(1, order);
   plait::eigh_result<float, 3> found;
   const auto check = [&] {
-    return is_near(matmul(v.a, found.eigenvectors), found.eigenvectors * found.eigenvalues, 1e-3);
+    return is_near(times(v.a, found.eigenvectors), found.eigenvectors * found.eigenvalues, 1e-3);
   };
   v.compare(
       "cuSOLVER", [&] { found = eigh(v.a); }, check,
@@ -114,7 +122,7 @@ void dense_qr(int order) {
   vendor v(1, order);
   plait::qr_result<float, 3> found;
   v.compare(
-      "cuSOLVER", [&] { found = qr(v.a); }, [&] { return is_near(matmul(found.Q, found.R), v.a); },
+      "cuSOLVER", [&] { found = qr(v.a); }, [&] { return is_near(times(found.Q, found.R), v.a); },
       [&] {
         cusolverDnSgeqrf(vendor::solver, order, order, v.cells.data(), order, v.values.data(), v.work.data(),
                          v.size, v.info.data());
@@ -128,7 +136,7 @@ void dense_svd(int order) {
   plait::svd_result<float, 3> found;
   v.compare(
       "cuSOLVER", [&] { found = svd(v.a); },
-      [&] { return is_near(matmul(found.U * found.S, found.Vh), v.a, 1e-3); },
+      [&] { return is_near(times(found.U * found.S, found.Vh), v.a, 1e-3); },
       [&] {
         cusolverDnSgesvd(vendor::solver, 'S', 'S', order, order, v.cells.data(), order, v.values.data(),
                          v.u.data(), order, v.vh.data(), order, v.work.data(), v.size, nullptr,
@@ -151,9 +159,19 @@ void structured_solve(int first, int second, int third, double target = 2.1) {
   const auto factors = factorize(k);
   const plait::vector<float> y = plait::random_normal<float>(2, k.extent(0));
   plait::vector<float> x, other;
-  on_device(
-      {.plait = [&] { x = solve(factors, y); }, .check = [&] { return is_near(matmul(k, x), y, 1e-3); }},
-      {"matmul", [&] { other = matmul(product, y); }}, copy_of(2 * bytes_of(y)), target, of::baseline);
+  const auto check = [&] {
+    plait::vector<float> total = (IsSum ? 0 : 100) * x, one = x, another = x;
+    const auto eye = [](int order) { return eval(plait::eye<float>(order)); };
+    using term = std::vector<plait::matrix<float>>;
+    for (const term& each : IsSum ? std::vector<term>{{a, eye(second), eye(third)},
+                                                      {eye(first), b, eye(third)},
+                                                      {eye(first), eye(second), c}}
+                                  : std::vector<term>{{a, b, c}})
+      total += plait::make_view(by_cublas(each, x, {one.data(), another.data()}, true), x.size());
+    return is_near(total, y, 1e-3);
+  };
+  on_device({.plait = [&] { x = solve(factors, y); }, .check = check},
+            {"matmul", [&] { other = matmul(product, y); }}, copy_of(2 * bytes_of(y)), target, of::baseline);
 }
 
 const workloads solve_workloads{
