@@ -162,8 +162,10 @@ class window {
     constexpr detail::dims<rank> radius{Radius...};
     bool within_radius = true;
     PLAIT_UNROLL
-    for (int k = 0; k < rank; ++k)
-      within_radius &= static_cast<std::uint64_t>(at[k]) + radius[k] <= 2U * radius[k];
+    for (int k = 0; k < rank; ++k) {
+      const auto reach = static_cast<std::uint64_t>(radius[k]);
+      within_radius &= static_cast<std::uint64_t>(at[k]) + reach <= 2 * reach;
+    }
     if (within_radius) return;
 #ifdef __CUDA_ARCH__
     detail::offset_beyond_radius();
