@@ -1,3 +1,7 @@
+if(PLAIT_PYTHON)
+  add_test(NAME manual.names COMMAND ${PLAIT_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/names.py ${PROJECT_SOURCE_DIR} ${CMAKE_CXX_COMPILER})
+endif()
+
 # Every example of the README and the manual, as one program.
 set(lacks ${plait_lacks_scipy} ${plait_lacks_solve_${plait_language}} ${plait_lacks_fft_${plait_language}}
   ${plait_lacks_mpi} ${plait_lacks_dlpack})
