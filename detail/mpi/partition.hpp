@@ -103,6 +103,17 @@ struct axis_split {
   }
 
   bool operator==(const axis_split&) const = default;
+
+  /// Two slices can be cut at the same places although they came from different axes.
+  [[nodiscard]] bool shares_like(const axis_split& other, index_t extent) const {
+    if (*this == other) return true;
+    bool is_same = ranks == other.ranks;
+    for (int coordinate = 0; is_same && coordinate < ranks.count; ++coordinate) {
+      const interval own = share_of(coordinate, extent), others = other.share_of(coordinate, extent);
+      is_same = own.size() == others.size() && (own.size() == 0 || own.first == others.first);
+    }
+    return is_same;
+  }
 };
 
 struct idle_axis {
@@ -129,7 +140,9 @@ struct partition {
   }
 
   [[nodiscard]] bool is_like(const partition& other) const {
-    return shape == other.shape && std::ranges::equal(axes, other.axes) && idle == other.idle;
+    bool is_same = shape == other.shape && idle == other.idle;
+    for (int k = 0; k < Rank; ++k) is_same = is_same && axes[k].shares_like(other.axes[k], shape[k]);
+    return is_same;
   }
 
   /// The ranks that have different cells.

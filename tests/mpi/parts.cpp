@@ -85,6 +85,16 @@ TEST_CASE("a slice is read and written wherever its cells lie") {
   }
 }
 
+TEST_CASE("arrays that are cut at the same places mix, however they came to be") {
+  const int rows = 2 * all_ranks().size;
+  const spread<float, 1> fine(MPI_COMM_WORLD, plait::iota<float>(2 * rows));
+  spread<float, 1> coarse = slice(fine, range{0, plait::none, 2}),
+                   made(MPI_COMM_WORLD, plait::iota<float>(rows));
+  made += coarse;
+  tie(made, coarse) = zip(made - coarse, made + coarse);
+  CHECK(all_of(made == plait::iota<float>(rows) && coarse == 5 * made).item());
+}
+
 TEST_CASE("take, put and add_at go by indices of the whole array, along an axis or flattened") {
   dice rng(123);
   for (int round = 0; round < 16; ++round) {
