@@ -13,3 +13,6 @@ endforeach()
 
 link_libraries(test_options)
 add_subdirectory(0.1.0)
+if(PLAIT_TEST_WIDE AND NOT (plait_lacks_solve_CXX OR plait_lacks_fft_CXX OR plait_lacks_mpi)) # tests/consumer/run always builds it
+  add_subdirectory(0.2.0)
+endif()

@@ -1,0 +1,11 @@
+cmake_minimum_required(VERSION 3.25)
+project(released_0_2_0 LANGUAGES CXX)
+enable_testing()
+if(NOT TARGET plait::plait)
+  find_package(plait 0.2 REQUIRED COMPONENTS linalg solve fft mpi)
+endif()
+
+add_executable(released_0_2_0 names.cpp)
+target_link_libraries(released_0_2_0 PRIVATE plait::solve plait::fft plait::mpi)
+add_test(NAME released.0.2.0 COMMAND released_0_2_0)
+set_tests_properties(released.0.2.0 PROPERTIES ENVIRONMENT "${RELEASED_mpi_ENVIRONMENT}")
