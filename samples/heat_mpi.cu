@@ -70,7 +70,7 @@ bool heat(sample::arguments& args) {
   const std::int64_t differing = count_nonzero(restarted != unbroken).item();
   std::cout << "cells that differ between " << ranks << " ranks and a restart on " << fewer << ": "
             << differing << '\n';
-  sample::write_bmp(path, 0.5 + 0.5 / left * plane);
+  sample::write_bmp(path, eval(0.5 + 0.5 / left * plane));
   return differing == 0 && error <= 1e-6 + 6e-8 * static_cast<double>(steps);
 }
 

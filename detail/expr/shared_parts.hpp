@@ -68,8 +68,8 @@ struct sharing_reader;
 template <class Node, class Reader, bool Loads, class... Types>
 struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
   static constexpr bool takes_context = true;
-  using slots = part_slots<Node, Loads>;
-  using parts = typename slots::parts;
+  using room = part_slots<Node, Loads>;
+  using parts = typename room::parts;
 
   Reader whole;
   vec<std::int8_t, parts::size>
@@ -81,9 +81,9 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
     std::vector<std::pair<int, int>> taken;  // a type's slot
     for (const occurrence& next : seen) {
       const occurrence& original = seen[next.original];
-      int slot = actions[original.number];
+      int slot = actions[original.number];  // NOLINT(bugprone-signed-char-misuse): it is a number
       if (&original == &next && next.last_use > next.number) {
-        for (slot = next.slots; slot > 0 && std::ranges::count(taken, std::pair(next.type, slot)) > 0;)
+        for (slot = next.slot_count; slot > 0 && std::ranges::count(taken, std::pair(next.type, slot)) > 0;)
           --slot;
         taken.emplace_back(next.type, slot);
       }
@@ -94,14 +94,14 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
 
   template <int Width, class Index, class... Context>
   PLAIT_INLINE auto read(const Index& at, const Context&... context) const {
-    pack<vec<packet<value_of<Types>, Width>, slots::template of<Types>()>...> known{};
+    pack<vec<packet<value_of<Types>, Width>, room::template of<Types>()>...> known{};
     return value<Width, 0, Node>(whole, known, at, context...);
   }
 
  private:
   struct occurrence {
     int type;
-    int slots;
+    int slot_count;
     const void* part;
     int number;
     std::size_t original;  // the first that is equal to it, which may be itself
@@ -131,7 +131,7 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
       while (first < seen.size() && (seen[first].type != type_of<part> ||
                                      !same_values(*static_cast<const part*>(seen[first].part), source)))
         ++first;
-      seen.push_back({type_of<part>, slots::template of<part>(), &source, Number, first, Number});
+      seen.push_back({type_of<part>, room::template of<part>(), &source, Number, first, Number});
       seen[first].last_use = Number;
       if (first + 1 < seen.size()) return;
     }
@@ -153,7 +153,7 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
     } else {
       // The first of a type takes the last slot, and so may fill that without asking.
       constexpr bool is_first = Number == parts::template index_of<Part>();
-      constexpr int count = slots::template of<Part>();
+      constexpr int count = room::template of<Part>();
       auto& kept = nth<type_of<Part>>(known);
       const int action = is_first ? count : actions[Number];
       if (action < 0) {

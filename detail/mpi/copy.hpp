@@ -19,9 +19,8 @@ struct box_copy {
 
   /// Between leaves of one shape and type.
   box_copy(const region& written, const region& read)
-      // NOLINTNEXTLINE(performance-no-int-to-ptr)
-      : to(reinterpret_cast<std::byte*>(written.address)),
-        from(reinterpret_cast<const std::byte*>(read.address)),
+      : to(reinterpret_cast<std::byte*>(written.address)),       // NOLINT(performance-no-int-to-ptr)
+        from(reinterpret_cast<const std::byte*>(read.address)),  // NOLINT(performance-no-int-to-ptr)
         run(read.element_bytes) {
     bool continues = true;
     for (int k = Rank - 1; k >= 0; --k) {

@@ -81,7 +81,7 @@ auto take_from_blocks(statement<Space>& line, const Take& take, const Indices& i
   using T = value_of<Take>;
   const auto& source = nth<0>(take.children);
   const auto use = [&](const auto& split, const auto& cells, const auto& own, const auto& rest) {
-    const auto taken = evaluate_to_temporary(line.executor, make_constant(T{}, take.shape), "");
+    auto taken = evaluate_to_temporary(line.executor, make_constant(T{}, take.shape), "");
     const auto part = rows_in(indices.shape, rest).of(taken);
     if (split.has_cells()) schedule(line.executor, part, make_node<T>(take_op{}, part.shape, cells, own));
     if (const subgrid all(*split.ranks); all.size() > 1)

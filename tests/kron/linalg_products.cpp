@@ -66,12 +66,12 @@ TEST_CASE("batches of tiny products are right in any layout, on either side of t
   for (int round = 0; round < 40; ++round) {
     const index n = rng.shape({6, round % 2 == 0 ? 4 : 18, round % 2 == 0 ? 4 : 18, round % 2 == 0 ? 4 : 18});
     scattered<float, 3> a(rng, {n[0], n[1], n[2]}), b(rng, {n[0], n[2], n[3]});
-    CHECK(values_of(matmul(a.view(), b.view())) == tabulate({n[0], n[1], n[3]}, [&](const index& at) {
-            double total = 0;
-            for (std::int64_t k = 0; k < n[2]; ++k)
-              total += a.data[{at[0], at[1], k}] * b.data[{at[0], k, at[2]}];
-            return total;
-          }));
+    const auto product = [&](const index& at) {
+      double total = 0;
+      for (std::int64_t k = 0; k < n[2]; ++k) total += a.data[{at[0], at[1], k}] * b.data[{at[0], k, at[2]}];
+      return total;
+    };
+    CHECK(values_of(matmul(a.view(), b.view())) == tabulate({n[0], n[1], n[3]}, product));
   }
 }
 

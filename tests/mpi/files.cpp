@@ -11,6 +11,12 @@ namespace {
 namespace fs = std::filesystem;
 namespace mpi = plait::mpi;
 
+void on_first(const std::function<void()>& work) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (all_ranks().rank == 0) work();
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 /// One for all ranks. A colon in a path means something to some MPIs.
 struct shared_folder {
   fs::path path;
@@ -23,15 +29,9 @@ struct shared_folder {
   }
   shared_folder(const shared_folder&) = delete;
   shared_folder& operator=(const shared_folder&) = delete;
-  ~shared_folder() {
+  ~shared_folder() {  // NOLINT(bugprone-exception-escape)
     std::error_code ignored;
     on_first([&] { fs::remove_all(path, ignored); });
-  }
-
-  static void on_first(const std::function<void()>& work) {
-    MPI_Barrier(MPI_COMM_WORLD);
-    if (all_ranks().rank == 0) work();
-    MPI_Barrier(MPI_COMM_WORLD);
   }
 };
 
@@ -46,7 +46,7 @@ TEST_CASE("a saved array is the file that one rank would write, and loads under 
   for (int round = 0; round < 8; ++round) {
     const index shape = rng.awkward_shape({9, 7, 11});
     const array<double, 3> whole = plait::random_normal<double>(round, shape[0], shape[1], shape[2]);
-    folder.on_first([&] { plait::save_npy(folder.path / "one.npy", whole); });
+    on_first([&] { plait::save_npy(folder.path / "one.npy", whole); });
     mpi::save_npy(folder.path / "all.npy", spread<double, 3>(random_split(rng, shape), whole));
     CHECK(bytes_of(folder.path / "all.npy") == bytes_of(folder.path / "one.npy"));
     check_block(mpi::load_npy<double, 3, space>(random_split(rng, shape), folder.path / "all.npy"), whole);
@@ -56,7 +56,7 @@ TEST_CASE("a saved array is the file that one rank would write, and loads under 
 TEST_CASE("a file in Fortran's order, of another type and byte order, loads") {
   const shared_folder folder;
   const std::string header = "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3)}\n";
-  folder.on_first([&] {
+  on_first([&] {
     std::ofstream(folder.path / "f.npy", std::ios::binary)
         << "\x93NUMPY" << std::string{1, 0, static_cast<char>(header.size()), 0} << header
         << std::string{0, 1, 0, 2, 0, 3, 0, 4, 0, 5, 1, 0};
@@ -90,7 +90,7 @@ TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") 
   setrlimit(RLIMIT_FSIZE, &usual);
   static_cast<void>(std::signal(SIGXFSZ, handler));
   CHECK(bytes_of(path) == before);
-  folder.on_first([&] {
+  on_first([&] {
     CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
     fs::resize_file(path, before.size() - 1);
   });

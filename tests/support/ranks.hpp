@@ -70,10 +70,11 @@ template <class T, int Rank>
 void check_block(const spread<T, Rank>& got, const dense& expected) {
   const dense own = values_of(got.local());
   const auto origin = got.origin();
-  CHECK(own == tabulate(own.shape, [&](index at) {
-          for (int k = 0; k < Rank; ++k) at[k] += origin[k];
-          return expected[at];
-        }));
+  const auto in_whole = [&](index at) {
+    for (int k = 0; k < Rank; ++k) at[k] += origin[k];
+    return expected[at];
+  };
+  CHECK(own == tabulate(own.shape, in_whole));
 }
 
 template <class T, int Rank>
