@@ -10,8 +10,8 @@ namespace bench {
 
 /// Batches of row-major c = a b, or a b'. All share one `a`, unless it has a stride.
 template <class T>
-void multiply(int rows, int columns, int depth, const T* a, const T* b, bool b_transposed, T* c, int batches,
-              std::int64_t a_stride = 0) {
+void gemm(int rows, int columns, int depth, const T* a, const T* b, bool b_transposed, T* c, int batches,
+          std::int64_t a_stride = 0) {
   static cublasHandle_t handle = [] {
     cublasHandle_t made = nullptr;
     cublasCreate(&made);
@@ -39,11 +39,11 @@ const T* by_cublas(const std::vector<plait::matrix<T>>& factors, const plait::ve
     const auto m = static_cast<int>(factor.extent(0));
     const auto rest = static_cast<int>(x.size() / m);
     if (rotates) {
-      multiply(m, rest, m, factor.data(), from, true, scratch[0], 1);
+      gemm(m, rest, m, factor.data(), from, true, scratch[0], 1);
     } else if (inner == 1) {
-      multiply(rest, m, m, from, factor.data(), true, scratch[0], 1);
+      gemm(rest, m, m, from, factor.data(), true, scratch[0], 1);
     } else {
-      multiply(m, inner, m, factor.data(), from, false, scratch[0], rest / inner);
+      gemm(m, inner, m, factor.data(), from, false, scratch[0], rest / inner);
     }
     inner *= m;
     from = scratch[0];

@@ -73,7 +73,7 @@ void batched_product(int batches, int extent) {
                                right = plait::random_normal<float>(2, left.shape());
   plait::array<float, 3> out = left, expected = left;
   const auto by_cublas = [&] {
-    multiply(extent, extent, extent, a.data(), right.data(), false, expected.data(), batches);
+    gemm(extent, extent, extent, a.data(), right.data(), false, expected.data(), batches);
   };
   const auto check = [&] {
     by_cublas();

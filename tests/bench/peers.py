@@ -224,7 +224,7 @@ def cupy_ways():
             return lambda *inputs: f(*(a.copy() if has_loop else a for a in inputs))  # `put` writes in place
 
         def fuse(self, f, *arrays):
-            return self.kernels.setdefault(f.__code__, cupy.fuse(f, kernel_name="fused"))(*arrays)
+            return self.kernels.setdefault(f.__code__, cupy.fuse(kernel_name="fused")(f))(*arrays)
 
         def put(self, a, index, values):
             a[index] = values
@@ -471,7 +471,9 @@ def main():
 
     with tempfile.TemporaryDirectory() as folder:
         def lines_of(*command):
-            return [json.loads(line) for line in subprocess.run([*command, *programs], stdout=subprocess.PIPE, check=True).stdout.splitlines()]
+            output = subprocess.run([*command, *programs], stdout=subprocess.PIPE, text=True, check=True).stdout
+            print(output, end="", file=sys.stderr)
+            return [json.loads(line) for line in output.splitlines()]
 
         lines = lines_of(args.plait, folder)
         for line in lines:
@@ -488,8 +490,6 @@ def main():
         row[line["form"]] = min(row.get(line["form"], math.inf), us)
     wrong = [line for line in lines if not line.get("difference", 0) < 1e-3]
     failed = [f"{form} on {name}" for name, row in times.items() for form, us in row.items() if us == math.inf]
-    for line in lines:
-        print(line, file=sys.stderr)
     print(json.dumps({"comparison": times, "absent": absent, "wrong": wrong, "failed": failed}, indent=1))
     return 1 if wrong or failed else 0
 

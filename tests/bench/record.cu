@@ -66,11 +66,8 @@ void conjugate_gradients(std::int64_t width, double target) {
                  },
              .check = holds(
                  x, [&](std::int64_t k) { return expected[k]; }, 1e-2),
-             .baseline = {".item()", on_host, rounds},
-             .limit = copy_of(2 * bytes_of(x, r, p)),
-             .target = target,
-             .against = of::baseline,
-             .steps = rounds});
+             .steps = rounds},
+            {".item()", on_host, rounds}, copy_of(2 * bytes_of(x, r, p)), target, of::baseline);
 }
 
 const workloads record_workloads{

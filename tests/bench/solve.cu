@@ -13,8 +13,8 @@ namespace {
 plait::array<float, 3> times(const plait::array<float, 3>& a, const plait::array<float, 3>& b) {
   const int batches = static_cast<int>(a.extent(0)), order = static_cast<int>(a.extent(1));
   plait::array<float, 3> product = b;
-  multiply(order, static_cast<int>(b.extent(2)), order, a.data(), b.data(), false, product.data(), batches,
-           a.size() / batches);
+  gemm(order, static_cast<int>(b.extent(2)), order, a.data(), b.data(), false, product.data(), batches,
+       a.size() / batches);
   return product;
 }
 
