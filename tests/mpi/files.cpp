@@ -45,11 +45,11 @@ TEST_CASE("a saved array is the file that one rank would write, and loads under 
   const shared_folder folder;
   for (int round = 0; round < 8; ++round) {
     const index shape = rng.awkward_shape({9, 7, 11});
-    const array<double, 3> whole = plait::random_normal<double>(round, shape[0], shape[1], shape[2]);
-    on_first([&] { plait::save_npy(folder.path / "one.npy", whole); });
-    mpi::save_npy(folder.path / "all.npy", spread<double, 3>(random_split(rng, shape), whole));
+    const array<double, 3> one = plait::random_normal<double>(round, shape[0], shape[1], shape[2]);
+    on_first([&] { plait::save_npy(folder.path / "one.npy", one); });
+    mpi::save_npy(folder.path / "all.npy", spread<double, 3>(random_split(rng, shape), one));
     CHECK(bytes_of(folder.path / "all.npy") == bytes_of(folder.path / "one.npy"));
-    check_block(mpi::load_npy<double, 3, space>(random_split(rng, shape), folder.path / "all.npy"), whole);
+    check_block(mpi::load_npy<double, 3, space>(random_split(rng, shape), folder.path / "all.npy"), one);
   }
 }
 
