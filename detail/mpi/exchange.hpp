@@ -59,9 +59,9 @@ class exchange {
 
   /// Takes the memory for the messages. That of one which `recurs` is kept for the next.
   void reserve(bool recurs) {
-    for (auto* const messages : {&outgoing_, &incoming_}) {
+    for (auto* const way : {&outgoing_, &incoming_}) {
       sent_bytes_ = bytes_;
-      for (auto& [peer, next] : *messages) next.offset = std::exchange(bytes_, bytes_ + next.bytes);
+      for (auto& [peer, next] : *way) next.offset = std::exchange(bytes_, bytes_ + next.bytes);
     }
     if (bytes_ > 0) staging_ = make_staging(Space{}, bytes_, recurs);
   }

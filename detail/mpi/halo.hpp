@@ -147,6 +147,7 @@ class halo_exchange {
     const auto in_strip = [&](const halo_piece<Rank>& piece) {
       return plan_.strips[piece.strip].part.cells_of(strips[piece.strip], piece.cells);
     };
+    // NOLINTBEGIN(bugprone-unchecked-optional-access): strips are filled only while an exchange is open
     for (const halo_piece<Rank>& piece : plan_.needed) {
       if (piece.peer == self_) {
         messages_->copy(in_strip(piece), piece.cells.of(block, own_.first));
@@ -161,6 +162,7 @@ class halo_exchange {
     for (const halo_piece<Rank>& piece : plan_.sent) {
       if (is_sent) messages_->send(in_strip(piece), piece.peer);
     }
+    // NOLINTEND(bugprone-unchecked-optional-access)
   }
 
   /// Any other operand is here in full.
