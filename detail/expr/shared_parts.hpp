@@ -53,9 +53,18 @@ struct part_slots {
     if constexpr (later <= 0 || is_costly_part<Part>) {
       return std::clamp(later, 0, 8);
     } else {
-      return follows_parent<Part, parts> ? 0 : lesser(later, 3);
+      return follows_parent<Part, parts> || cost_again(static_cast<const Part*>(nullptr)) <= 2
+                 ? 0
+                 : lesser(later, 3);
     }
   }
+
+  /// What it costs to compute a cheap part again, in reads of a slot. To fill a slot and read it costs two, as does a load.
+  template <class T, int Rank, class Op, class... Children>
+  static consteval int cost_again(const node<T, Rank, Op, Children...>* /*part*/) {
+    return (0 + ... + (of<Children>() > 0 ? 1 : cost_again(static_cast<const Children*>(nullptr))));
+  }
+  static consteval int cost_again(const void* /*leaf*/) { return 2; }
 
   template <class... Types>
   static auto with_slots(type_list<Types...>) -> concat<list_if<(of<Types>() > 0), Types>...>;
@@ -72,7 +81,7 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
   using parts = typename room::parts;
 
   Reader whole;
-  vec<std::int8_t, parts::size>
+  vec<int, parts::size>
       actions{};  // s > 0 keeps a part's value in its type's slot s, and -s takes it from there
 
   sharing_reader(const Node& source, const Reader& reader) : whole(reader) {
@@ -81,13 +90,13 @@ struct sharing_reader<Node, Reader, Loads, type_list<Types...>> {
     std::vector<std::pair<int, int>> taken;  // a type's slot
     for (const occurrence& next : seen) {
       const occurrence& original = seen[next.original];
-      int slot = actions[original.number];  // NOLINT(bugprone-signed-char-misuse): it is a number
+      int slot = actions[original.number];
       if (&original == &next && next.last_use > next.number) {
         for (slot = next.slot_count; slot > 0 && std::ranges::count(taken, std::pair(next.type, slot)) > 0;)
           --slot;
         taken.emplace_back(next.type, slot);
       }
-      actions[next.number] = static_cast<std::int8_t>(&original == &next ? slot : -slot);
+      actions[next.number] = &original == &next ? slot : -slot;
       if (original.last_use == next.number) std::erase(taken, std::pair(next.type, slot));
     }
   }
