@@ -7,6 +7,10 @@ namespace plait::detail::tuning {
 
 inline constexpr int warp_size = 32;
 
+/// Those of an H100. Layouts go by them and not by the GPU at hand, so that a sum has one order and explain needs no GPU.
+inline constexpr index_t multiprocessors = 132;
+inline constexpr int processor_shared_bytes = 228 * 1024;
+
 /// A block that has a thread for each item. A small one spreads few items over all multiprocessors.
 inline constexpr int item_threads = 128;
 

@@ -38,7 +38,6 @@ inline constexpr int reduce_least_chunk = 8;
 
 /// The same down columns for states of more than 4 bytes: whole waves, whether a multiprocessor holds 2, 3 or 4 blocks.
 /// A block that merges still larger states loads nothing for so long that a single wave is best.
-inline constexpr index_t multiprocessors = 132;
 inline constexpr index_t reduce_wide_blocks = 12 * multiprocessors;
 
 /// The sets of short rows that a block takes. With one, blocks would end faster than they can be started.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/backend/tuning.hpp>
+#include <plait/detail/core/vec.hpp>
 
 namespace plait::detail::tuning {
 
@@ -67,11 +68,17 @@ inline constexpr int tally_threads = 1024;
 inline constexpr int tally_loads = 2;
 inline constexpr int tally_least_updates = 16;
 
-/// Where each thread has sums of its own: the largest block, its shared memory, a thread's packets in flight, and the blocks
-/// for each 2^27 updates. An H100 holds that many at once.
+/// Where each thread or warp has sums of its own: the largest block, its shared memory, and a thread's packets in flight.
 inline constexpr int private_threads = 128;
 inline constexpr int private_bytes = 48 * 1024;
 inline constexpr int private_loads = 4;
-inline constexpr index_t private_blocks = index_t{6} * 132;
+
+/// Warps pay for each cell of a row, and a sort mostly for its index, so longer rows than this are sorted.
+inline constexpr int private_row = 4;
+
+/// The blocks for each 2^27 updates: as many as an H100 holds at once. It keeps 1 KiB of each for itself.
+constexpr index_t private_blocks(index_t shared_bytes) {
+  return multiprocessors * lesser<index_t>(processor_shared_bytes / (shared_bytes + 1024), 6);
+}
 
 }  // namespace plait::detail::tuning

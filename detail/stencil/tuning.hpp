@@ -151,8 +151,6 @@ inline constexpr double pipeline_combine_time = 0.5;
 inline constexpr double pipeline_stencil_time = 0.7;
 inline constexpr double pipeline_tap_time = 0.02;
 inline constexpr double pipeline_crowding = 0.2;
-inline constexpr int pipeline_processors = 132;
-inline constexpr int processor_shared_bytes = 228 * 1024;
 
 /// By itself a stage takes so long for each byte, and for its launch. The tests raise that to have small grids streamed.
 inline constexpr double stage_byte_time = 1.1 / 3e6;

@@ -44,6 +44,32 @@ TEST_CASE("differential: put and add_at along any axis, with indices that repeat
   run_trials<float, 1>(171, [](auto& t) { check_updates(t, t.rng.between(0, 4000)); });
 }
 
+/// The cells are too many for each thread to have sums, and the last case too many for each warp.
+template <class T>
+void check_sums_of_warps(dice& rng, int row_cells) {
+  constexpr int most = 48 * 1024 / sizeof(T);
+  for (const int cells : {most / 32 + row_cells, most / 3, most, most + row_cells}) {
+    const int rows = cells / row_cells;
+    for (const int reach : {0, 5, rows + 2}) {
+      const std::int64_t count = rng.between(1, is_emulated ? 3000 / row_cells : 90'000);
+      CAPTURE(cells);
+      CAPTURE(reach);
+      CAPTURE(count);
+      scattered<T, 2> out(rng, index{rows, row_cells}), values(rng, index{count, row_cells});
+      scattered<int, 1> indices(rng, rng.values({count}, -reach, reach));
+      add_at(out.view(), indices.view(), values.view());
+      CHECK(out.now() == naive_update(out.data, indices.data, values.data, 0, true));
+    }
+  }
+}
+
+TEST_CASE("updates are added into some thousands of cells, whether they all collide or none do") {
+  dice rng(176);
+  check_sums_of_warps<float>(rng, 1);
+  check_sums_of_warps<float>(rng, 3);
+  if constexpr (PLAIT_TEST_WIDE) check_sums_of_warps<double>(rng, 1);
+}
+
 TEST_CASE("many wide rows are added at indices" * doctest::skip(!is_device)) {
   dice rng(175);
   for (const int rows : {1500, 4000}) {
@@ -79,7 +105,7 @@ TEST_CASE("updates read the old values of their destination, and can be recorded
 }
 
 TEST_CASE("real sums at indices have the same bits in every run") {
-  for (const int cells : {5, 5000}) {
+  for (const int cells : {5, 5000, 13'000}) {
     const vector<int> indices = cast<int>(plait::random_uniform<float>(1, 30'000) * cells);
     const vector<float> values = plait::random_normal<float>(2, 30'000);
     vector<float> first = plait::zeros<float>(cells), second = first;
@@ -91,7 +117,7 @@ TEST_CASE("real sums at indices have the same bits in every run") {
 
 TEST_CASE("bins count what falls in them, however many they are") {
   dice rng(172);
-  for (const int bins : {1, 256, 20'000, 70'000}) {
+  for (const int bins : {1, 256, 6144, 20'000, 70'000}) {
     scattered<int, 1> a(rng, rng.values({is_emulated ? 9001 : 200'001}, -2, bins + 1));
     dense counts{{bins}, std::vector(bins, 0.0)}, sums = counts;
     for (const double cell : a.data.values) {

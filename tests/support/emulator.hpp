@@ -23,6 +23,7 @@ inline const auto& threadIdx = test::fibers::thread_index;
 inline const auto& blockIdx = test::fibers::block_index;
 inline const auto& gridDim = test::fibers::grid_size;
 inline void __syncthreads() { test::fibers::sync_block(); }
+inline void __syncwarp() { test::fibers::exchange(0, 0); }
 inline std::uint32_t __shfl_sync(unsigned /*all*/, std::uint32_t value, int lane) {
   return test::fibers::exchange(value, lane);
 }

@@ -10,7 +10,7 @@
 #include <plait/detail/backend/items_cuda.hpp>
 #include <plait/detail/sort/extract_cuda.hpp>
 #include <plait/detail/sort/nan_cuda.hpp>
-#include <plait/detail/sort/scatter/cuda.hpp>
+#include <plait/detail/sort/scatter/private_cuda.hpp>
 #include <plait/detail/sort/select_cuda.hpp>
 #include <plait/detail/sort/tile_cuda.hpp>
 

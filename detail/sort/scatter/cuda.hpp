@@ -1,42 +1,49 @@
-// The kernels that add updates as they are read. The grid's threads take packets of them in turn.
+// The kernel that adds updates by atomics as they are read. The grid's threads take packets of them in turn.
 //
-//     by atomics                                 in order
-//
-//     threads  ->  a sum a cell, in shared       thread     0 1 2 3
-//              ->  the destination               cell 0     s s s s  ->  the block's sums
-//                                                cell 1     s s s s
+//     threads  ->  a sum for each cell, in shared memory  ->  the destination
 //
 // Atomics on integers are exact, and so repeatable. Where a block's sums do not fit, they go straight to the destination.
 #pragma once
 
 #include <plait/detail/backend/collectives.hpp>
 #include <plait/detail/backend/launch.hpp>
-#include <plait/detail/sort/scatter/layout.hpp>
 #include <plait/detail/sort/scatter/node.hpp>
+#include <plait/detail/sort/tuning.hpp>
 
 namespace plait::detail {
 
-template <int Batch, class Stream, class Visit>
+/// `Team` neighbouring threads make each call of `visit` together. Those that are past the end get updates to skip.
+template <int Batch, int Team = 1, class Stream, class Visit>
 __device__ __forceinline__ void visit_own_updates(const Stream& updates, int block_threads,
                                                   const Visit& visit) {
   constexpr int width = Stream::width;
-  const index_t thread = index_t{blockIdx.x} * block_threads + threadIdx.x;
+  const index_t member = threadIdx.x % Team;
+  const index_t leader = index_t{blockIdx.x} * block_threads + threadIdx.x - member;
   const index_t step = index_t{gridDim.x} * block_threads * width;
   const index_t whole = updates.count / width * width;
+  const auto visit_if = [&](bool exists) {
+    return [&, exists](index_t position, const auto& value) {
+      visit(Team == 1 || exists ? position : updates.cells, value);
+    };
+  };
   PLAIT_NO_UNROLL
-  for (index_t first = thread * width; first < whole; first += Batch * step) {
+  for (index_t first = leader * width; first < whole; first += Batch * step) {
+    const auto own = [&](int k) { return first + k * step + member * width; };
     vec<decltype(updates.template start<width>(0)), Batch> loaded{};
     PLAIT_UNROLL
     for (int k = 0; k < Batch; ++k) {
-      if (k == 0 || first + k * step < whole) loaded[k] = updates.template start<width>(first + k * step);
+      if (k == 0 || first + k * step < whole)
+        loaded[k] = updates.template start<width>(Team == 1 || own(k) < whole ? own(k) : 0);
     }
     PLAIT_UNROLL
     for (int k = 0; k < Batch; ++k) {
-      if (k == 0 || first + k * step < whole) updates.template finish<width>(loaded[k], visit);
+      if (k == 0 || first + k * step < whole)
+        updates.template finish<width>(loaded[k], visit_if(own(k) < whole));
     }
   }
-  if (whole + thread < updates.count)
-    updates.template finish<1>(updates.template start<1>(whole + thread), visit);
+  if (const index_t last = whole + leader + member; last - member < updates.count)
+    updates.template finish<1>(updates.template start<1>(last < updates.count ? last : 0),
+                               visit_if(last < updates.count));
 }
 
 template <class Stream, class Destination, int Rank>
@@ -105,43 +112,6 @@ void add_by_atomics(Space space, const Destination& destination, const Stream& u
   launch(space, kernel, blocks, threads, bytes,
          {updates, make_reader<target<Space>>(destination),
           unraveller<index_t, Destination::rank>(destination.shape)});
-}
-
-template <class Stream, class Sum>
-struct private_args {
-  Stream updates;
-  Sum* sums;  // a row for each block
-  int threads;
-};
-
-template <class Stream, class Sum>
-__global__ void __launch_bounds__(tuning::private_threads)
-    private_kernel(const __grid_constant__ private_args<Stream, Sum> args) {
-  auto* const sums = reinterpret_cast<Sum*>(shared_memory());
-  const int thread = static_cast<int>(threadIdx.x);
-  const int cells = static_cast<int>(args.updates.cells);
-  for (int cell = 0; cell < cells; ++cell) sums[cell * args.threads + thread] = Sum{};
-  visit_own_updates<tuning::private_loads>(
-      args.updates, args.threads, [&](index_t position, const typename Stream::value_type& value) {
-        if (position == cells) return;
-        Sum& own = sums[static_cast<int>(position) * args.threads + thread];
-        own = add_fn{}(own, convert<Sum>(value));
-      });
-  __syncthreads();
-
-  // Each thread starts at its own column, and so in its own bank.
-  for (int cell = thread; cell < cells; cell += args.threads) {
-    Sum total{};
-    for (int k = thread; k < thread + args.threads; ++k)
-      total = add_fn{}(total, sums[cell * args.threads + k - (k < args.threads ? 0 : args.threads)]);
-    args.sums[index_t{blockIdx.x} * cells + cell] = total;
-  }
-}
-
-template <gpu_space Space, class Stream, class Sum>
-void add_privately(Space space, const Stream& updates, const private_layout& layout, Sum* sums) {
-  launch(space, private_kernel<Stream, Sum>, layout.blocks, layout.threads,
-         updates.cells * layout.threads * sizeof(Sum), {updates, sums, layout.threads});
 }
 
 }  // namespace plait::detail

@@ -6,17 +6,25 @@
 
 namespace plait::detail {
 
-/// Each thread has a sum of its own for every cell. With no threads, those do not fit.
+/// Each `team` of threads has a sum of its own for every cell. With no threads, a sort is the way.
 struct private_layout {
+  int team = 1;
   int threads = 0;
   index_t blocks = 0;
+  std::size_t shared_bytes = 0;
 
-  private_layout(index_t updates, index_t cells, int sum_bytes) {
-    const index_t fitting = tuning::private_bytes / sum_bytes / cells / tuning::warp_size * tuning::warp_size;
-    threads = static_cast<int>(lesser<index_t>(fitting, tuning::private_threads));
+  /// An index stands for `row_cells` of the updates.
+  private_layout(index_t updates, index_t cells, index_t row_cells, int sum_bytes) {
+    constexpr int warp = tuning::warp_size;
+    const index_t fitting = tuning::private_bytes / sum_bytes / cells;
+    if (fitting < warp && row_cells <= tuning::private_row) team = warp;
+    threads = static_cast<int>(lesser<index_t>(fitting * team / warp * warp, tuning::private_threads));
     if (threads == 0) return;
-    blocks = lesser(ceil_div(updates, threads * greater_of<index_t>(tuning::tally_least_updates, cells)),
-                    tuning::private_blocks * ceil_div(updates, index_t{1} << 27));
+    const index_t teams = threads / team;
+    shared_bytes = static_cast<std::size_t>(teams * cells * sum_bytes);
+    const index_t least = greater_of<index_t>(index_t{team} * tuning::tally_least_updates, cells);
+    blocks = lesser(ceil_div(updates, teams * least),
+                    tuning::private_blocks(teams * cells * sum_bytes) * ceil_div(updates, index_t{1} << 27));
   }
 };
 

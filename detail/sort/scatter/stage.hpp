@@ -11,7 +11,7 @@
 #include <plait/detail/sort/scatter/sorted.hpp>
 
 #ifdef __CUDACC__
-#include <plait/detail/sort/scatter/cuda.hpp>
+#include <plait/detail/sort/scatter/private_cuda.hpp>
 #endif
 
 namespace plait::detail {
@@ -49,7 +49,8 @@ void update_cells(Executor& executor, const char* name, const Destination& desti
   constexpr bool has_atomics = adds_atomically<Update, Destination>;
   if constexpr (gpu_space<space> && Update != update_kind::replace && !(has_atomics && std::integral<T>)) {
     using sum = compute_t<T>;
-    if (const private_layout layout(updates.count, cells, sizeof(sum)); layout.threads > 0) {
+    if (const private_layout layout(updates.count, cells, cells / destination.shape[0], sizeof(sum));
+        layout.threads > 0) {
       const auto sums = executor.template temporary<sum>(
           concatenated(dims<1>{layout.blocks}, destination.shape), "each block's sums");
       step("in each block", sums, [&](auto where) { add_privately(where, updates, layout, sums.data); });

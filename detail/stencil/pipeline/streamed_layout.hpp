@@ -119,7 +119,7 @@ inline std::optional<pipeline_layout<1, 3>> lay_out_streamed(const std::vector<p
   if (bytes > capacity) return {};
   const int resident =
       lesser(tuning::processor_shared_bytes / (bytes + 1024), tuning::streamed_pipeline_blocks);
-  const index_t at_once = index_t{tuning::pipeline_processors} * resident;
+  const index_t at_once = tuning::multiprocessors * resident;
   const index_t overlap = 2 * margin[0] + tuning::pipeline_ahead + 1;
   const column_tiling columns = quickest_columns(shape, longest, overlap, at_once);
   const cell_index<3>& outputs = columns.outputs;
