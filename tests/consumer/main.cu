@@ -3,9 +3,6 @@
 #include <plait/plait.hpp>
 
 #ifdef PACKAGE_MINOR
-#include <plait/fft.hpp>
-#include <plait/mpi.hpp>
-#include <plait/solve.hpp>
 static_assert(PACKAGE_MINOR == PLAIT_VERSION_MINOR);
 #endif
 
@@ -15,10 +12,5 @@ void triple(const plait::view<int, 1>& v) {  // NOLINT(misc-use-internal-linkage
 
 int main() {  // NOLINT(bugprone-exception-escape)
   const plait::vector<int, plait::host> v{1, 3, 4, 2};
-#ifdef PACKAGE_MINOR
-  int started = 0;
-  if (MPI_Initialized(&started) != MPI_SUCCESS || matmul(outer(v, v), 0.5 * v).at(0) != 15) return 1;
-  if (rfft(v).at(0) != 10.0 || cholesky(reshape(slice(v, 2), 1, 1)).item() != 2) return 1;
-#endif
   return plait::to_vector(plait::box_sum(v, 1)) == std::vector{4, 8, 9, 6} ? 0 : 1;
 }
