@@ -3,7 +3,6 @@
 
 #include <plait/detail/backend/items_cuda.hpp>
 #include <plait/detail/blas/small.hpp>
-#include <plait/detail/blas/tuning.hpp>
 #include <plait/detail/core/space.hpp>
 #include <plait/detail/core/types.hpp>
 #include <plait/detail/memory/handles.hpp>
@@ -38,10 +37,7 @@ inline constexpr cudaDataType cuda_type_of =
 
 /// cuBLAS is column-major, so it is asked for the transpose: b' a'.
 template <class T>
-void run_gemm(device space, const gemm<T>& job) {
-  if (const index_t cells = job.rows * job.columns;
-      job.batches > 1 && tuning::is_small_product(cells, job.depth, true))
-    return run_items(space, job.batches * cells, job.depth, small_products<T>(job));
+void run_blas(device /*space*/, const gemm<T>& job) {
   constexpr cudaDataType type = cuda_type_of<T>;
   constexpr cublasComputeType_t precision = real_size<T> == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   const cublasOperation_t on_a = job.a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;

@@ -1,4 +1,4 @@
-// A batch of dense matrix products, in row-major terms. Each space has an overload of `run_gemm`.
+// A batch of dense matrix products, in row-major terms. Each space has an overload of `run_blas`.
 #pragma once
 
 #include <plait/detail/core/config.hpp>

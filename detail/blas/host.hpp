@@ -3,7 +3,6 @@
 
 #include <plait/detail/backend/host_loops.hpp>
 #include <plait/detail/blas/small.hpp>
-#include <plait/detail/blas/tuning.hpp>
 #include <plait/detail/core/space.hpp>
 #include <plait/detail/core/types.hpp>
 
@@ -37,10 +36,8 @@ void call_blas(const gemm<T>& job) {
 
 /// A BLAS brings its own threads to a large product. Small ones are shared out here.
 template <class T>
-void run_gemm(host space, const gemm<T>& job) {
+void run_blas(host /*space*/, const gemm<T>& job) {
   const index_t cells = job.rows * job.columns;
-  if (job.batches > 1 && tuning::is_small_product(cells, job.depth, false))
-    return run_items(space, job.batches * cells, job.depth, small_products<T>(job));
   constexpr double most_serial_work = 1 << 18;
   const auto multiply = [&](index_t batch) {
     gemm<T> one = job;
@@ -57,7 +54,7 @@ void run_gemm(host space, const gemm<T>& job) {
 #else
 
 template <class T>
-void run_gemm(host /*space*/, const gemm<T>& /*job*/) {
+void run_blas(host /*space*/, const gemm<T>& /*job*/) {
   static_assert(always_false<T>, "plait: matmul in host space needs a BLAS with <cblas.h>, such as OpenBLAS");
 }
 

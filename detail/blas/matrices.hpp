@@ -88,7 +88,7 @@ void for_each_run(const std::array<region, Operands>& operands, int batch, const
       axes.push_back(next);
     }
   }
-  std::ranges::stable_sort(axes, {}, &stretch::count);
+  std::ranges::sort(axes, {}, &stretch::count);
   const auto visit = [&](const auto& self, std::size_t axis, dims<Operands> offsets) -> void {
     if (axis + 1 == axes.size()) return call(stretch{axes[axis].count, axes[axis].strides, offsets});
     for (index_t k = 0; k < axes[axis].count; ++k, offsets = offsets + axes[axis].strides)

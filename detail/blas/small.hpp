@@ -2,6 +2,7 @@
 #pragma once
 
 #include <plait/detail/blas/gemm.hpp>
+#include <plait/detail/blas/tuning.hpp>
 #include <plait/detail/core/divider.hpp>
 #include <plait/detail/expr/arithmetic.hpp>
 
@@ -42,5 +43,14 @@ class small_products {
   T scale_;
   bool accumulates_;
 };
+
+/// By those, or else by the space's BLAS.
+template <class Space, class T>
+void run_gemm(Space space, const gemm<T>& job) {
+  const index_t cells = job.rows * job.columns;
+  if (job.batches > 1 && tuning::is_small_product(cells, job.depth, gpu_space<Space>))
+    return run_items(space, job.batches * cells, job.depth, small_products<T>(job));
+  run_blas(space, job);
+}
 
 }  // namespace plait::detail

@@ -10,6 +10,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 namespace plait::detail {
 
@@ -122,6 +123,19 @@ inline const shared_scope& current_scope() {
   const shared_scope* guarded = process::guarded_scope();
   return guarded != nullptr ? *guarded : process::default_scope();
 }
+
+/// Makes a scope, which must outlive this, the thread's current one for a while.
+class scope_switch {
+ public:
+  explicit scope_switch(const shared_scope& scope) noexcept
+      : previous_(std::exchange(process::guarded_scope(), &scope)) {}
+  scope_switch(const scope_switch&) = delete;
+  scope_switch& operator=(const scope_switch&) = delete;
+  ~scope_switch() { process::guarded_scope() = previous_; }
+
+ private:
+  const shared_scope* previous_;
+};
 
 inline cudaStream_t queue() noexcept {
   const shared_scope* guarded = process::guarded_scope();

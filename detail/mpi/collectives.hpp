@@ -83,14 +83,12 @@ class subgrid {
     for (const rank_axis& axis : axes_)
       peer +=
           (std::exchange(member, member / axis.count) % axis.count - axis.coordinate_of(peer)) * axis.stride;
-    for (std::size_t done = 0; done < bytes.size(); done += longest_message) {
-      const auto count = static_cast<int>(lesser(bytes.size() - done, longest_message));
-      const int tag = ranks_->tag_for(key);
-      check_mpi(use == access::read
-                    ? MPI_Send(&bytes[done], count, MPI_BYTE, peer, tag, ranks_->comm())
-                    : MPI_Recv(&bytes[done], count, MPI_BYTE, peer, tag, ranks_->comm(), MPI_STATUS_IGNORE),
-                "mpi");
-    }
+    const int tag = ranks_->tag_for(key);
+    pass_in_parts(bytes, [&](std::byte* first, int count) {
+      return use == access::read
+                 ? MPI_Send(first, count, MPI_BYTE, peer, tag, ranks_->comm())
+                 : MPI_Recv(first, count, MPI_BYTE, peer, tag, ranks_->comm(), MPI_STATUS_IGNORE);
+    });
   }
 
   const group* ranks_;
@@ -103,14 +101,16 @@ class subgrid {
 template <class Work>
 void together(const char* operation, const group& ranks, message_key key, const Work& work) {
   require_mpi(operation);
-  const std::string no_memory = join("plait::", operation, ": rank ", ranks.rank(), " is out of memory");
+  const auto no_memory = [&] {
+    return join("m", "plait::", operation, ": rank ", ranks.rank(), " is out of memory");
+  };
   std::string failure;  // a letter for its type, and its message
   try {
     work();
   } catch (const out_of_memory&) {
-    failure = "m" + no_memory;
+    failure = no_memory();
   } catch (const std::bad_alloc&) {
-    failure = "m" + no_memory;
+    failure = no_memory();
   } catch (const io_error& cause) {
     failure = join("f", cause.what(), ranks.rank() > 0 ? join(" (on rank ", ranks.rank(), ")") : "");
   }

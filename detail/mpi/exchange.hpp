@@ -136,13 +136,12 @@ class exchange {
 
   template <class Call>
   void post(const messages& all, Call call) {
-    for (const auto& [peer, next] : all) {
-      for (std::size_t done = 0; done < next.bytes; done += longest_message) {
-        const auto count = static_cast<int>(lesser(next.bytes - done, longest_message));
-        check_mpi(call(staging_.sent.get() + next.offset + done, count, MPI_BYTE, peer, tag_, comm_,
-                       &requests_.emplace_back(MPI_REQUEST_NULL)),
-                  "mpi");
-      }
+    for (const auto& entry : all) {
+      pass_in_parts({staging_.sent.get() + entry.second.offset, entry.second.bytes},
+                    [&](std::byte* first, int count) {
+                      return call(first, count, MPI_BYTE, entry.first, tag_, comm_,
+                                  &requests_.emplace_back(MPI_REQUEST_NULL));
+                    });
     }
   }
 

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <span>
 #include <vector>
 
 namespace plait::detail {
@@ -42,8 +43,13 @@ using message_key = std::uint64_t;
 
 using shared_table = std::shared_ptr<const std::vector<index_t>>;
 
-/// MPI counts in ints, so a longer message goes in parts.
-inline constexpr std::size_t longest_message = std::size_t{1} << 30U;
+/// MPI counts in ints, so a long message goes in parts. `pass(first, count)` sends or receives each, and gives MPI's status.
+template <class Pass>
+void pass_in_parts(std::span<std::byte> bytes, const Pass& pass) {
+  constexpr std::size_t longest = std::size_t{1} << 30U;
+  for (std::size_t done = 0; done < bytes.size(); done += longest)
+    check_mpi(pass(&bytes[done], static_cast<int>(lesser(bytes.size() - done, longest))), "mpi");
+}
 
 class group;
 

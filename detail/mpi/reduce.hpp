@@ -48,9 +48,10 @@ struct pending_states {
 inline void merge_together(message_key key, std::vector<pending_states> waiting) {
   while (!waiting.empty()) {
     const subgrid ranks = waiting[0].ranks;
-    const auto others = std::ranges::stable_partition(
-        waiting, [&](const pending_states& next) { return next.ranks == ranks; });
-    const std::span batch(waiting.begin(), others.begin());
+    const auto is_due = [&](const pending_states& next) { return next.ranks == ranks; };
+    std::vector<pending_states> batch;
+    std::ranges::copy_if(waiting, std::back_inserter(batch), is_due);
+    std::erase_if(waiting, is_due);
     std::vector<std::byte> all;
     for (const pending_states& next : batch) all.insert(all.end(), next.bytes.begin(), next.bytes.end());
     ranks.all_reduce(key, all, [&](std::byte* own, const std::byte* later) {
@@ -61,7 +62,6 @@ inline void merge_together(message_key key, std::vector<pending_states> waiting)
     auto merged = all.begin();
     for (const pending_states& next : batch)
       merged = std::ranges::copy_n(merged, std::ssize(next.bytes), next.bytes.begin()).in;
-    waiting.erase(waiting.begin(), others.begin());
   }
 }
 

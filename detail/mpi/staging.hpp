@@ -99,9 +99,7 @@ struct side_stream<device> {
 
   template <class Work>
   void run(const Work& work) {
-    const auto restore = [](const shared_scope* const* before) { process::guarded_scope() = *before; };
-    const shared_scope* const before = std::exchange(process::guarded_scope(), &scope_);
-    const std::unique_ptr<const shared_scope* const, decltype(restore)> guard(&before, restore);
+    const scope_switch aside(scope_);
     work();
   }
 

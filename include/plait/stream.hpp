@@ -3,8 +3,6 @@
 
 #include <plait/detail/memory/spaces.hpp>
 
-#include <utility>
-
 namespace plait {
 
 /// Waits for the current stream. Host space has nothing to wait for. Throws cuda_error if queued work failed.
@@ -32,21 +30,19 @@ class [[nodiscard]] stream_guard {
   explicit stream_guard(cudaStream_t stream)
       : scope_(stream == current_stream() ? detail::current_scope()
                                           : std::make_shared<detail::stream_scope>(stream)),
-        is_new_(stream != current_stream()),
-        previous_(std::exchange(detail::process::guarded_scope(), &scope_)) {}
+        is_new_(stream != current_stream()) {}
 
   stream_guard(const stream_guard&) = delete;
   stream_guard& operator=(const stream_guard&) = delete;
 
   ~stream_guard() {
-    detail::process::guarded_scope() = previous_;
     if (is_new_) scope_->close();
   }
 
  private:
   detail::shared_scope scope_;
   bool is_new_;
-  const detail::shared_scope* previous_;
+  detail::scope_switch current_{scope_};
 };
 
 #endif

@@ -6,14 +6,15 @@
 #include "testing.hpp"
 
 #ifdef PLAIT_TEST_EMULATED
+#include <plait/detail/backend/items_cuda.hpp>
 #include <plait/detail/kron/apply/cuda.hpp>
 #include <plait/detail/kron/apply/registers_cuda.hpp>
 
 namespace plait::detail {
 
 template <class T>
-void run_gemm(emulated /*space*/, const gemm<T>& job) {
-  run_gemm(host{}, job);
+void run_blas(emulated /*space*/, const gemm<T>& job) {
+  run_blas(host{}, job);
 }
 
 }  // namespace plait::detail
