@@ -6,7 +6,7 @@ set(PLAIT_TEST_SPACES "host;emulated;device" CACHE STRING "The spaces to build t
 
 set(common_tests core/half memory/array memory/view expr/accuracy expr/gather expr/generators expr/math expr/operators
   expr/shape plan/evaluate plan/record stencil/boundaries io/dlpack io/interop io/print kron/linalg_products solve/solve solve/solve_kron fft/fft)
-set(kernel_tests plan/fusion plan/layouts map/elementwise map/transpose stencil/box_sum stencil/correlate stencil/filters
+set(kernel_tests plan/fusion plan/layouts map/elementwise map/shifted map/transpose stencil/box_sum stencil/correlate stencil/filters
   stencil/iterate stencil/pipeline stencil/stencil reduce/reductions reduce/rows scan/scan sweep/sweep sweep/tridiagonal
   sort/sort sort/scatter sort/select memory/structs kron/kron kron/linalg)
 set(oracle_tests expr/numpy stencil/scipy sort/order_numpy kron/linalg_numpy solve/solve_numpy fft/fft_numpy io/npy) # these need NumPy and SciPy

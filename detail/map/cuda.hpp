@@ -16,6 +16,7 @@
 #include <plait/detail/backend/launch.hpp>
 #include <plait/detail/core/divider.hpp>
 #include <plait/detail/expr/shared_parts.hpp>
+#include <plait/detail/map/shifted/cuda.hpp>
 #include <plait/detail/map/transpose_cuda.hpp>
 
 #include <thrust/iterator/counting_iterator.h>
@@ -182,6 +183,10 @@ void run_kernel(Space space, const Destination& destination, const Source& sourc
   if constexpr (may_be_transposed<Source>) {
     if (const int axis = transposed_axis(leaves_of(source)); axis >= 0)
       return run_transposed(space, destination, source, axis);
+  }
+  if constexpr (may_be_shifted<Destination, Source>) {
+    if (const auto found = shifted_fields<Source>::find(destination, source))
+      return run_shifted(space, destination, *found, typename shifted_fields<Source>::type_numbers{});
   }
   // Index arithmetic is all the work of a kron or a broadcast, and takes a third of the instructions in 32
   // bits. With one axis and plain strides there is hardly any, and one kernel less to compile is worth more.

@@ -19,6 +19,23 @@ inline constexpr int map_long_column = 4;
 /// of such branches, and with more operands a thread has enough loads in flight without them.
 inline constexpr int map_branching_leaves = 32;
 
+/// A tile of shifted slices: the threads across it, the most cells of halo on both sides together, its rows, and those of a packet.
+/// A multiprocessor holds four blocks, so that some load while the others compute. These are estimates.
+inline constexpr int shifted_team = 128;
+inline constexpr int shifted_threads = shifted_team + warp_size;
+inline constexpr int shifted_halo = 8;
+inline constexpr int shifted_least_rows = 8;
+inline constexpr int shifted_most_rows = 32;
+inline constexpr int shifted_lanes = 4;
+inline constexpr int shifted_bytes = 56 * 1024;
+
+/// Its most columns, for elements of this size. Two spare cells in a row put the packets of the halo's warp in different banks.
+constexpr int shifted_columns(int widest) { return shifted_team * 4 / (widest < 4 ? 4 : widest); }
+constexpr int shifted_pitch(int widest) { return shifted_columns(widest) + shifted_halo + 2; }
+
+/// The most fields of one type, each of which takes room among the kernel's arguments.
+inline constexpr std::size_t shifted_fields = 12;
+
 /// A tile of a transposed operand is 64 x 64 floats, so both its rows and its columns are two cache lines long.
 inline constexpr int transpose_threads = 256;
 inline constexpr int transpose_bytes = 16 * 1024;

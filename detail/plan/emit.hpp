@@ -6,6 +6,7 @@
 #include <plait/detail/expr/overlap.hpp>
 #include <plait/detail/expr/placeholder.hpp>
 #include <plait/detail/expr/transposed.hpp>
+#include <plait/detail/map/shifted/fields.hpp>
 
 namespace plait::detail {
 
@@ -74,13 +75,26 @@ void with_merged_axes(const Destination& destination, const Source& source, cons
   }
 }
 
+/// Which elementwise kernel that is, for explain.
+template <class Executor, class Destination, class Source>
+const char* kind_of_map([[maybe_unused]] const Destination& destination,
+                        [[maybe_unused]] const Source& source) {
+  if constexpr (!Executor::runs) {
+    if (transposed_axis(leaves_of(source)) >= 0) return "in tiles";
+    if constexpr (gpu_space<typename Executor::space> && may_be_shifted<Destination, Source>) {
+      if (shifted_fields<Source>::find(destination, source)) return "as a stencil";
+    }
+  }
+  return "";
+}
+
 template <class Executor, class Destination, class Source>
 void emit_directly(Executor& executor, const Destination& destination, const Source& source) {
   with_merged_axes(destination, source, [&](const auto& to, const auto& from) {
     // explain keeps the shapes that the user knows.
     executor.step(
-        !Executor::runs && transposed_axis(leaves_of(from)) >= 0 ? "in tiles" : "",
-        [&](auto space) { run_kernel(space, to, from); }, destination, source);
+        kind_of_map<Executor>(to, from), [&](auto space) { run_kernel(space, to, from); }, destination,
+        source);
   });
 }
 

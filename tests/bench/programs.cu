@@ -98,6 +98,18 @@ void biharmonic(grid<T>&& g) {
 }
 
 template <class T>
+void biharmonic_slices(grid<T>&& g) {
+  const range low{0, -2}, middle{1, -1}, high{2, plait::none}, core{2, -2};
+  const auto lap = [&](const auto& u) {
+    return 0.6 * slice(u, middle, middle) + 0.1 * (slice(u, low, middle) + slice(u, high, middle) +
+                                                   slice(u, middle, low) + slice(u, middle, high));
+  };
+  auto inner = slice(g.out, core, core);
+  g.time([&] { inner = lap(lap(g.a)); }, inner, 2,
+         [plain = g.plain_lap(g.plain_lap(g.cells(g.a)))](auto i, auto j) { return plain(i + 2, j + 2); });
+}
+
+template <class T>
 void stencil_cubed(grid<T>&& g) {
   const auto l = g.lap(g.a);
   g.time([&] { g.out = l * l * l; }, g.out, 2,
@@ -274,6 +286,10 @@ const workloads program_workloads{
     {"biharmonic_odd", odd(biharmonic)},
     {"biharmonic_narrow", [] { biharmonic<float>({n / 100, 100, 0}); }},
     {"biharmonic_double", [] { biharmonic<double>({side, side, 0}); }},
+    {"biharmonic_slices", usual(biharmonic_slices, 0)},
+    {"biharmonic_slices_odd", odd(biharmonic_slices)},
+    {"biharmonic_slices_narrow", [] { biharmonic_slices<float>({n / 40, 40, 0}); }},
+    {"biharmonic_slices_double", [] { biharmonic_slices<double>({side, side, 0}); }},
     {"stencil_cubed", usual(stencil_cubed, 1.08)},
     {"divergence", usual(divergence, 1.08)},
     {"runge_kutta", usual(runge_kutta, 0)},

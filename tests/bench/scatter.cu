@@ -84,6 +84,7 @@ const workloads scatter_workloads{
     {"add_at_64", [] { add_into(64, false, 2, of::limit); }},
     {"add_at_300", [] { add_into(300, false, 0); }},
     {"add_at_1001", [] { add_into(1001, false, 0); }},
+    {"add_at_12288", [] { add_into(12'288, false, 0); }},
     {"add_at_2^20", [] { add_into(1 << 20, false, 1.1); }},
     {"add_at_unordered_64", [] { add_into(64, true, 1.05); }},
     {"add_at_unordered_2^20", [] { add_into(1 << 20, true, 1.05); }},
