@@ -102,6 +102,8 @@ bool share_pass(Planner& plan, std::vector<int>& waiting, type_list<Stages...> /
   const auto pass_of = [](const auto& stage) {
     return std::tuple(nth<0>(stage.children).shape, stage.op.axes, axes_by_pitch(nth<0>(stage.children)));
   };
+  // An earlier pass may have had some of them computed for its input.
+  std::erase_if(waiting, [&](int number) { return plan.stages[number].is_done; });
   using leader_type = std::tuple_element_t<0, std::tuple<Stages...>>;
   const auto first = std::ranges::find_if(
       waiting, [&](int number) { return as(std::type_identity<leader_type>{}, number); });
@@ -171,9 +173,7 @@ void share_passes(Planner& plan, std::vector<int>& waiting, type_list<First, Res
 template <class Executor, class Tree>
 void share_kernels(planner<Executor>& plan, const Tree& tree) {
   std::vector<int> waiting;
-  for_each_mention(tree, [&](const auto& next) {
-    if (!plan.stages[next.op.number].is_done) waiting.push_back(next.op.number);
-  });
+  for_each_mention(tree, [&](const auto& next) { waiting.push_back(next.op.number); });
   share_passes(plan, waiting, at_most<tuning::joint_repeats, typename mentions_in<Tree>::type>{});
 }
 

@@ -76,6 +76,15 @@ TEST_CASE("reductions over the same axes share a pass") {
   CHECK(explain(three).kernels() == 2);
 }
 
+TEST_CASE("reductions that a deeper one needed are not run again for the line itself") {
+  const vector<float> x{1, 2, 3, 6}, y{5, 7, 9, 15};
+  const auto dx = x - mean(x), dy = y - mean(y);
+  const auto slope = sum(dx * dy) / sum(dx * dx);
+  CHECK((slope * mean(x) - mean(y)).item() == -3);
+  CHECK(explain(slope * mean(x) - mean(y)).kernels() == 3);
+  CHECK(explain(mean(y) - mean(x) * slope).kernels() == 3);
+}
+
 TEST_CASE("a short reduction feeds another with no temporary of its size") {
   dice rng(2);
   for (int round = 0; round < 12; ++round) {
