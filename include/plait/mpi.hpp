@@ -173,6 +173,8 @@ array(const E&) -> array<typename E::value_type, E::rank, typename detail::node_
 /// Throws shape_error unless it has the destination's shape, and value_error for a bad root.
 template <expression E, class T, int Rank, class Space>
 void scatter(const E& whole, array<T, Rank, Space>& destination, int root = 0) {
+  static_assert(!detail::has_blocks<detail::node_t<E>>,
+                "plait: mpi::scatter evaluates its source on one rank, so that cannot read an mpi::array");
   const auto& block = detail::node_of(destination);
   const auto shape = detail::agree_on_root("mpi::scatter", block.op, root, detail::node_of(whole).shape);
   if (shape != block.shape)
@@ -201,7 +203,7 @@ void save_npy(const std::filesystem::path& path, const array<T, Rank, Space>& so
   detail::save_blocks("mpi::save_npy", path, detail::node_of(source));
 }
 
-/// The same two for an expression, such as a slice.
+/// The same two for an expression, such as a slice. It is first assigned to a new array.
 template <distributed E, detail::nothing... None>
 auto gather(const E& e, int root = 0, None... /*none*/) {
   return mpi::gather(array(e), root);

@@ -2,7 +2,7 @@
 // compiler's own, whose next lines may hold them instead.
 
 #include <plait/plait.hpp>
-#if CASE == 11
+#if CASE == 11 || CASE == 28
 #include <plait/mpi.hpp>
 #endif
 
@@ -38,6 +38,9 @@ void misuse([[maybe_unused]] plait::vector<float>& v, [[maybe_unused]] plait::ma
 #elif CASE == 11  // an mpi::array takes elementwise functions, stencils, reductions, slices
   plait::mpi::array<float, 2> u(MPI_COMM_WORLD, m);
   u = cumsum(u, 0);
+#elif CASE == 28  // mpi::scatter evaluates its source on one rank
+  plait::mpi::array<float, 2> u(MPI_COMM_WORLD, m);
+  scatter(m / sum(u), u);
 #elif CASE == 13  // get<K> takes an expression of tuples that have a field K
   v = plait::get<2>(zip(v, v));
 #elif CASE == 14  // only a function of values is elementwise

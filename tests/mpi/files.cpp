@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <fstream>
@@ -84,18 +86,42 @@ TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") 
   rlimit usual{};
   getrlimit(RLIMIT_FSIZE, &usual);
   const rlimit small{20'000, usual.rlim_max};
-  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  static const char* watched;
+  static std::array<char, 32'768> midway;  // what a process that was killed at that point would leave
+  static volatile std::sig_atomic_t length;
+  watched = path.c_str();
+  length = 0;
+  const auto handler = std::signal(SIGXFSZ, [](int /*signal*/) {
+    const int file = open(watched, O_RDONLY);
+    length = static_cast<int>(::read(file, midway.data(), midway.size()));
+    close(file);
+  });
   setrlimit(RLIMIT_FSIZE, &small);
   CHECK_THROWS_AS(mpi::save_npy(path, other), plait::io_error);
   setrlimit(RLIMIT_FSIZE, &usual);
   static_cast<void>(std::signal(SIGXFSZ, handler));
   CHECK(bytes_of(path) == before);
+  int witnesses = length > 0 ? 1 : 0;
+  if (witnesses > 0) CHECK(std::string(midway.data(), length) == before);
+  MPI_Allreduce(MPI_IN_PLACE, &witnesses, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  CHECK(witnesses > 0);
   on_first([&] {
     CHECK(std::distance(fs::directory_iterator(folder.path), {}) == 1);
     fs::resize_file(path, before.size() - 1);
   });
   CHECK_THROWS_WITH_AS((mpi::load_npy<int, 2, space>(MPI_COMM_WORLD, path)), doctest::Contains("truncated"),
                        plait::io_error);
+}
+
+TEST_CASE("a step of saving or loading that finds no memory on one rank throws on all") {
+  const auto [rank, size] = all_ranks();
+  const auto step = [is_last = rank == size - 1] {
+    if (is_last) throw std::bad_alloc();
+  };
+  const std::string message = "plait::mpi::save_npy: rank " + std::to_string(size - 1) + " is out of memory";
+  CHECK_THROWS_WITH_AS(
+      plait::detail::together("mpi::save_npy", *plait::detail::group::of(MPI_COMM_WORLD), 0, step),
+      message.c_str(), plait::out_of_memory);
 }
 
 TEST_CASE("a block larger than the buffer is saved and loaded in parts") {
