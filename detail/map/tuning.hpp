@@ -34,7 +34,7 @@ constexpr int shifted_columns(int widest) { return shifted_team * 4 / (widest < 
 constexpr int shifted_pitch(int widest) { return shifted_columns(widest) + shifted_halo + 2; }
 
 /// The most fields of one type, each of which takes room among the kernel's arguments.
-inline constexpr std::size_t shifted_fields = 12;
+inline constexpr std::size_t most_shifted_fields = 12;
 
 /// A tile of a transposed operand is 64 x 64 floats, so both its rows and its columns are two cache lines long.
 inline constexpr int transpose_threads = 256;

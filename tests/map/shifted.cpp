@@ -132,6 +132,22 @@ TEST_CASE("slices are right though the corners of their halo lie outside the arr
   CHECK(values_of(out) == expected);
 }
 
+TEST_CASE("slices that fit 32 bits each, but not together, are no stencil") {
+  const index shape{8, 64}, none{0, 0}, down{4, 0};
+  const nested_slices formula{{none, down, none}, {none, down, none}, {none, none}};
+  auto a = vector<float>::uninitialized(1);
+  auto b = matrix<std::int16_t>::uninitialized(16, 64);
+  auto out = matrix<float>::uninitialized(8, 64);
+  for (const std::int64_t pitch : {100'000'000, 300'000'000}) {
+    const auto far_apart =
+        plait::make_strided_view<space>(a.data(), to_array<2>({16, 64}), to_array<2>({pitch, 1}));
+    const auto tree = plait::detail::node_of(
+        formula.expression(slices_of(far_apart, shape), slices_of(b.view(), shape), out.view()));
+    CHECK(plait::detail::shifted_fields<std::remove_const_t<decltype(tree)>>::find(tree, tree).has_value() ==
+          (pitch < 200'000'000));
+  }
+}
+
 TEST_CASE("parts that differ by a shift are computed once, even if an operand is broadcast") {
   const index shape{40, 50}, none{0, 0}, down{1, 0}, across{0, 1};
   const nested_slices formula{{none, down, across}, {across, none, down}, {down, across}};

@@ -70,7 +70,8 @@ struct column_share {
   }
 };
 
-/// A corner that no slice has may lie outside the array. It gets the `last` cell.
+/// Offsets count from the `lowest` cell of any slice. A corner that no slice has may lie outside the array; its offset then wraps
+/// around or passes the `last`, and it gets that cell.
 template <class T, int Rank, int Pitch>
 struct array_loader {
   static constexpr bool is_load = true;
@@ -124,7 +125,7 @@ struct part_evaluator {
 template <class Filler>
 struct field_fillers {
   int count;
-  vec<Filler, tuning::shifted_fields> all;
+  vec<Filler, tuning::most_shifted_fields> all;
 
   template <bool Loads, class Origin>
   __device__ __forceinline__ void fill(const Origin& origin, const column_share& own) const {
@@ -210,7 +211,7 @@ void run_shifted(Space space, const Destination& destination, const shifted_fiel
   const shifted_layout& layout = found.layout();
   auto source = make_root_reader<compiled_for>(found.whole());
   const auto fillers = [&](const auto& list) {
-    return make_fillers<compiled_for>(list, layout, std::make_index_sequence<tuning::shifted_fields>{});
+    return make_fillers<compiled_for>(list, layout, std::make_index_sequence<tuning::most_shifted_fields>{});
   };
   using args = shifted_args<reader_of<Destination, Space, int>, decltype(source), rank,
                             decltype(fillers(std::get<K>(found.lists())))...>;

@@ -59,6 +59,7 @@ struct field_traits<node<T, Rank, map_op<F>, Children...>, Parts> {
   static constexpr bool is_harmless =
       takes_any_values<F> && (field_traits<Children, Parts>::is_harmless && ...);
   static constexpr int operands = (0 + ... + field_traits<Children, Parts>::reads);
+  // A cheap part of two operands is quicker to compute again than to store and load.
   static constexpr bool is_field = is_harmless && number<T> && operands > (is_cheap_function<F> ? 2 : 0) &&
                                    Parts::template count_of<self> > 1 && !follows_parent<self, Parts>;
   static constexpr int reads = is_field ? 1 : operands;
@@ -72,8 +73,8 @@ template <class T, int Rank, class F, class... Children>
 inline constexpr bool maps_numbers<node<T, Rank, map_op<F>, Children...>> = (maps_numbers<Children> && ...);
 
 template <class Destination, class Source>
-concept may_be_shifted =
-    Source::rank > 1 && leaf_count<Source> > many_leaves&& maps_numbers<Source>&& is_strided<Destination>;
+concept may_be_shifted = (Source::rank > 1) && (leaf_count<Source> > many_leaves) && maps_numbers<Source> &&
+                         is_strided<Destination>;
 
 /// How far the cells of `to` lie from those of `from`, if that is a small shift.
 inline std::optional<plane_vec> shift_between(const region& from, const region& to) {
@@ -143,8 +144,10 @@ class shifted_fields<Source, Parts, type_list<Types...>> {
       return std::nullopt;
     shifted_fields found(source);
     const bool has_room = std::apply(
-        [](const auto&... lists) { return ((lists.size() <= tuning::shifted_fields) && ...); }, found.lists_);
-    if (!has_room || found.slices_.size() < 2 * found.arrays_ || !found.layout_.lay_out(plane))
+        [](const auto&... lists) { return ((lists.size() <= tuning::most_shifted_fields) && ...); },
+        found.lists_);
+    if (!has_room || !found.are_offsets_short_ || found.slices_.size() < 2 * found.arrays_ ||
+        !found.layout_.lay_out(plane))
       return std::nullopt;
     std::apply([&](auto&... lists) { (found.place(lists), ...); }, found.lists_);
     found.place(found.whole_);
@@ -192,6 +195,8 @@ class shifted_fields<Source, Parts, type_list<Types...>> {
     for (auto& next : known) {
       if (const auto shift = shift_between(region(next.slice), cells)) {
         next.bounds = {lesser(next.bounds.first, low), greater_of(next.bounds.second, high)};
+        are_offsets_short_ =
+            are_offsets_short_ && (next.bounds.second - next.bounds.first) / cells.element_bytes <= INT32_MAX;
         return {next.number, *shift};
       }
     }
@@ -237,7 +242,7 @@ class shifted_fields<Source, Parts, type_list<Types...>> {
 
   template <class Tree, class Visit>
   static void for_each_use(Tree& tree, const Visit& visit) {
-    if constexpr (std::same_as<typename Tree::op_type, field_op<value_of<Tree>>>) {
+    if constexpr (has_op<Tree, field_op<value_of<Tree>>>) {
       visit(tree.op);
     } else {
       [&]<std::size_t... K>(std::index_sequence<K...>) {
@@ -256,6 +261,7 @@ class shifted_fields<Source, Parts, type_list<Types...>> {
   shifted_layout layout_{{}, widest_leaf<Source>};
   std::vector<index_t> slices_;  // where each distinct one starts
   std::size_t arrays_ = 0;
+  bool are_offsets_short_ = true;  // over all the slices of an array together
   std::tuple<std::vector<typename on_fields<Types, Parts>::field>...> lists_;
   typename on_fields<Source, Parts>::field whole_;
 };
