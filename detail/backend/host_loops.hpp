@@ -24,6 +24,7 @@ inline void for_each_packet(index_t count, const Body& body) {
 /// Calls `body(k)` for each of `count` items of `cells` cells, in tasks of a useful size.
 template <class Body>
 void for_each_item(index_t count, index_t cells, const Body& body) {
+  if (count == 0) return;
   const index_t per_task = ceil_div(index_t{1} << 15, greater_of<index_t>(cells, 1));
   parallel_for(ceil_div(count, per_task), count * lesser(cells, max_index / count), [&](index_t task) {
     for (index_t k = task * per_task; k < lesser((task + 1) * per_task, count); ++k) body(k);

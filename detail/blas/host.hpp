@@ -38,7 +38,6 @@ void call_blas(const gemm<T>& job) {
 template <class T>
 void run_blas(host /*space*/, const gemm<T>& job) {
   const index_t cells = job.rows * job.columns;
-  constexpr double most_serial_work = 1 << 18;
   const auto multiply = [&](index_t batch) {
     gemm<T> one = job;
     one.a = job.a.from(0, 0, batch);
@@ -47,7 +46,8 @@ void run_blas(host /*space*/, const gemm<T>& job) {
     one.batches = 1;
     in_parts(one, call_blas<T>);
   };
-  const bool is_small = static_cast<double>(cells) * static_cast<double>(job.depth) <= most_serial_work;
+  const bool is_small =
+      static_cast<double>(cells) * static_cast<double>(job.depth) <= tuning::most_serial_work;
   parallel_for(job.batches, is_small ? cells * job.batches : 0, multiply);
 }
 

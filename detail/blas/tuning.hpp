@@ -13,6 +13,9 @@ constexpr index_t blas_workspace(index_t operand_bytes, index_t depth) {
   return depth >= 512 ? 4 << 20 : 16 << 10;
 }
 
+/// A product of so many terms is too small for a CPU's BLAS to share among threads, so a thread takes whole ones.
+inline constexpr double most_serial_work = 1 << 18;
+
 /// A batch of products of no more than so many terms for a cell, and so many in all, is faster with a thread for each cell.
 constexpr bool is_small_product(index_t cells, index_t depth, bool on_gpu) {
   return depth <= 64 && cells <= (on_gpu ? 2048 : 64) / depth;

@@ -27,7 +27,7 @@ PLAIT_INLINE Bits opaque(Bits bits) {
 #endif
 
 template <std::floating_point T>
-using real_bits = std::make_unsigned_t<signed_of_size<sizeof(T)>>;
+using real_bits = unsigned_of_size<sizeof(T)>;
 
 template <std::floating_point T>
 inline constexpr auto infinity_bits =

@@ -65,6 +65,8 @@ template <std::size_t Bytes>
 using signed_of_size = std::conditional_t<
     Bytes == 1, std::int8_t,
     std::conditional_t<Bytes == 2, std::int16_t, std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>>;
+template <std::size_t Bytes>
+using unsigned_of_size = std::make_unsigned_t<signed_of_size<Bytes>>;
 
 /// The size of the smallest real type that NumPy lets stand for a T, or for each half of a complex T.
 template <number T>

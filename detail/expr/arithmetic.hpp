@@ -111,6 +111,11 @@ struct multiply_fn {
   }
 };
 
+template <std::floating_point T>
+PLAIT_INLINE T larger_part(const cuda::std::complex<T>& z) {
+  return greater_of(std::fabs(z.real()), std::fabs(z.imag()));
+}
+
 /// Smith's division (1962), with the scaling of Baudin and Smith (2012) at both ends of the range. A real divisor
 /// divides each part exactly as it would alone.
 template <std::floating_point T>
@@ -118,7 +123,7 @@ PLAIT_INLINE cuda::std::complex<T> divide_complex(const cuda::std::complex<T>& z
                                                   const cuda::std::complex<T>& w) {
   using limits = cuda::std::numeric_limits<T>;
   const auto scale_for = [](const cuda::std::complex<T>& x) {
-    const T size = greater_of(std::fabs(x.real()), std::fabs(x.imag()));
+    const T size = larger_part(x);
     constexpr T growth = 1 / (limits::epsilon() * limits::epsilon());
     return size >= limits::max() / 2                  ? vec<T, 2>{0.5, 2}
            : size < limits::min() / limits::epsilon() ? vec<T, 2>{growth, 1 / growth}

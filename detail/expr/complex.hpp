@@ -8,11 +8,6 @@
 
 namespace plait::detail {
 
-template <std::floating_point T>
-PLAIT_INLINE T larger_part(const cuda::std::complex<T>& z) {
-  return greater_of(std::fabs(z.real()), std::fabs(z.imag()));
-}
-
 /// Kahan's root (1987): the larger part comes from a sum that cannot cancel, and the other from that.
 template <std::floating_point T>
 PLAIT_INLINE cuda::std::complex<T> complex_sqrt(const cuda::std::complex<T>& z) {

@@ -203,7 +203,7 @@ template <int K, class Node>
 auto field_node(const Node& source) {
   if constexpr (!is_tuple<value_of<Node>>) {
     return source;
-  } else if constexpr (std::same_as<typename Node::op_type, map_op<zip_fn>>) {
+  } else if constexpr (has_op<Node, map_op<zip_fn>>) {
     return nth<K>(source.children);
   } else {
     return make_map("get", field_fn<K>{}, source.shape, source);

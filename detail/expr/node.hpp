@@ -104,6 +104,9 @@ using value_of = typename Node::value_type;
 template <class Node>
 using input_of = std::remove_cvref_t<decltype(nth<0>(std::declval<Node>().children))>;
 
+template <class Node, class Op>
+concept has_op = std::same_as<typename Node::op_type, Op>;
+
 template <class Node, node_role Role>
 concept has_role = Node::op_type::role == Role;
 

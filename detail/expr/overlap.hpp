@@ -55,7 +55,7 @@ class stride_search {
 };
 
 inline bool may_overlap(const region& a, const region& b) {
-  if (a.address == 0 || b.address == 0) return false;  // empty, or a temporary that explain only imagines
+  if (a.address == 0 || b.address == 0) return false;  // empty, or too large for explain to give an address
   const auto [a_low, a_high] = a.bounds();
   const auto [b_low, b_high] = b.bounds();
   if (a_high <= b_low || b_high <= a_low) return false;

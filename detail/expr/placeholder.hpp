@@ -34,7 +34,7 @@ node<value_of<Node>, Node::rank, placeholder_op> placeholder_for(const Node& sou
 }
 
 template <class Node>
-concept is_placeholder = std::same_as<typename Node::op_type, placeholder_op>;
+concept is_placeholder = has_op<Node, placeholder_op>;
 
 /// `epilogue` with `filling` in place of its placeholder.
 template <class Epilogue, class Filling>

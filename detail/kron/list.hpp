@@ -116,9 +116,6 @@ struct kron_list_op {
   }
 };
 
-template <class Node, class Op>
-concept has_op = std::same_as<typename Node::op_type, Op>;
-
 template <class Node>
 concept is_kron_list = has_op<Node, kron_list_op<value_of<Node>, typename Node::space>>;
 

@@ -109,8 +109,8 @@ class shared_buffer {
 ///   allocate_pinned(bytes)      one on the host, that this space copies to and from without waiting
 ///   adopt(data, give_back)      one for foreign memory, which calls `give_back()` when all work on it is done
 ///   copy(to, from, bytes)       within the space
-///   upload, download            the same from and to the host, both finished when they return
-///   check_transfer()            throws if an upload or download is not possible now
+///   transfer(to, from, bytes)   the same from or to the host, finished when it returns
+///   check_transfer()            throws if a transfer is not possible now
 ///   synchronize()               waits for the current stream
 ///   device_number(), drain(n)   the current device, and a wait for all work on one
 ///   choose_device(turn)         makes the device current whose turn it is

@@ -146,13 +146,11 @@ struct memory<device> {
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue()), "copy");
   }
 
-  static void upload(void* to, const void* from, std::size_t bytes) {
+  static void transfer(void* to, const void* from, std::size_t bytes) {
     check_transfer();
     copy(to, from, bytes);
     wait_for_stream("copy");
   }
-
-  static void download(void* to, const void* from, std::size_t bytes) { upload(to, from, bytes); }
 
   static void check_transfer() { refuse_capture("copy", "a transfer to or from the host"); }
 

@@ -49,8 +49,7 @@ struct memory<host> {
     return shared_buffer(new adopted_buffer<buffer, GiveBack>(data, give_back));
   }
   static void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
-  static void upload(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
-  static void download(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+  static void transfer(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
   static void check_transfer() { refuse_recording("copy", "reading values, or a transfer,"); }
   static void synchronize() { refuse_recording("synchronize", "waiting for the stream"); }
   static int device_number() { return 0; }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <plait/detail/mpi/copy.hpp>
+#include <plait/detail/mpi/side_stream.hpp>
 #include <plait/detail/mpi/staging.hpp>
 #include <plait/detail/plan/runner.hpp>
 

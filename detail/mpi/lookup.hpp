@@ -8,7 +8,7 @@
 namespace plait::detail {
 
 template <class Node>
-concept flat_node = std::same_as<typename Node::op_type, reshape_op> && Node::rank == 1;
+concept flat_node = has_op<Node, reshape_op> && Node::rank == 1;
 
 /// An index looks up the first axis, or all the axes of an array that is flattened. This gives the same within a block, or one
 /// that is out of range.

@@ -38,10 +38,10 @@ struct block_op {
 };
 
 template <class Node>
-concept block_node = std::same_as<typename Node::op_type, block_op<Node::rank>>;
+concept block_node = has_op<Node, block_op<Node::rank>>;
 
 template <class Node>
-concept take_node = std::same_as<typename Node::op_type, take_op>;
+concept take_node = has_op<Node, take_op>;
 
 template <class Node>
 inline constexpr bool has_blocks = false;

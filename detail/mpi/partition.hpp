@@ -1,7 +1,8 @@
 // Which rank holds which cells. The ranks form a grid, and each axis of that either splits one axis of the array or is idle.
 //
-// An array has no idle axes. A face of it has one, along which a single coordinate holds the cells, and a sum down its columns
-// has one along which all hold copies. Nothing here takes longer with more ranks, but for a binary search in an uneven split.
+// An array that is made from a `split` has no idle axes. A face of it has one, along which a single coordinate holds the cells, and
+// a sum down its columns has one along which all hold copies. Only two things take longer with more ranks: a binary search in an
+// uneven split, and comparing the cuts along an axis of two splits that were described differently.
 #pragma once
 
 #include <plait/detail/expr/remap.hpp>

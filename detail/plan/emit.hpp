@@ -58,12 +58,6 @@ bool reads_from(const Destination& destination, const Source& source) {
   return conflict(leaves_of(destination), leaves_of(source), false);
 }
 
-/// One kernel, whose operands are known not to conflict with its destination.
-template <class Executor, class Destination, class... Sources>
-void emit_directly(Executor& executor, const Destination& destination, const Sources&... sources) {
-  executor.kernel(destination, sources...);
-}
-
 /// Calls `run(to, from)` on the same elements, with their axes merged and in the destination's order in memory.
 template <class Destination, class Source, class Run>
 void with_merged_axes(const Destination& destination, const Source& source, const Run& run) {
@@ -75,7 +69,7 @@ void with_merged_axes(const Destination& destination, const Source& source, cons
   }
 }
 
-/// Which elementwise kernel that is, for explain.
+/// Which elementwise kernel runs, for explain.
 template <class Executor, class Destination, class Source>
 const char* kind_of_map([[maybe_unused]] const Destination& destination,
                         [[maybe_unused]] const Source& source) {
@@ -88,6 +82,7 @@ const char* kind_of_map([[maybe_unused]] const Destination& destination,
   return "";
 }
 
+/// One kernel, whose operands are known not to conflict with its destination.
 template <class Executor, class Destination, class Source>
 void emit_directly(Executor& executor, const Destination& destination, const Source& source) {
   with_merged_axes(destination, source, [&](const auto& to, const auto& from) {
@@ -114,10 +109,10 @@ void write_apart_if(bool clash, Executor& executor, const Destination& destinati
 }
 
 /// One kernel, by way of a temporary if its operands conflict with its destination.
-template <class Executor, class Destination, class... Sources>
-void emit_safely(Executor& executor, const Destination& destination, const Sources&... sources) {
-  write_apart_if(conflicts(destination, sources...), executor, destination,
-                 [&](const auto& to) { emit_directly(executor, to, sources...); });
+template <class Executor, class Destination, class Source>
+void emit_safely(Executor& executor, const Destination& destination, const Source& source) {
+  write_apart_if(conflicts(destination, source), executor, destination,
+                 [&](const auto& to) { emit_directly(executor, to, source); });
 }
 
 }  // namespace plait::detail

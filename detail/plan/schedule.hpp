@@ -14,7 +14,7 @@ namespace plait::detail {
 
 /// A stage that a tree reads at its own index, unless it turns out to be broadcast.
 template <class Node>
-concept is_cut_site = is_mention<Node> || has_role<Node, node_role::staged> ||
+concept is_cut_site = is_mention<Node> ||
                       (is_mapped_mention<Node> && !is_selection<Node> && input_of<Node>::rank == Node::rank);
 
 /// Whether only elementwise nodes separate one of those from the root.
@@ -35,7 +35,7 @@ inline constexpr std::size_t cut_child = 0;
 template <class T, int Rank, class Op, class... Children>
 inline constexpr std::size_t cut_child<node<T, Rank, Op, Children...>> = first_to_cut<Children...>();
 
-/// The first staged node that can be cut out, or the map around it.
+/// The first mention that can be cut out, or the map around it.
 template <class Node>
 const auto& cut_site(const Node& source) {
   if constexpr (has_role<Node, node_role::elementwise>) {

@@ -75,7 +75,7 @@ index_t distinct_bytes(std::span<const Region> leaves) {
   index_t bytes = 0;
   std::vector<box> parts;
   for (const region& part : leaves) {
-    if (part.address == 0) {  // a temporary that explain only imagines
+    if (part.address == 0) {  // empty, or too large for explain to give an address
       bytes = saturating_add(bytes, saturating_multiply(part.cells(), part.element_bytes));
     } else if (!part.is_empty()) {
       parts.emplace_back(part);

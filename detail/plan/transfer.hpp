@@ -45,10 +45,8 @@ void copy_bytes(const leaf<T, Rank, To>& to, const leaf<T, Rank, From>& from) {
   to.owner.order(access::write);
   if constexpr (std::same_as<To, From>) {
     memory<To>::copy(to.data, from.data, bytes);
-  } else if constexpr (std::same_as<From, host>) {
-    memory<To>::upload(to.data, from.data, bytes);
   } else {
-    memory<From>::download(to.data, from.data, bytes);
+    memory<std::conditional_t<std::same_as<From, host>, To, From>>::transfer(to.data, from.data, bytes);
   }
 }
 

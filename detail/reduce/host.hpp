@@ -14,7 +14,7 @@ reduce_layout lay_out_reduction(host /*space*/, bool down_columns, const row_slo
   const index_t rows = greater_of(length / tuning::host_reduce_chunks, tuning::host_reduce_rows);
   const index_t chunks = down_columns ? ceil_div(length, round_up<index_t>(rows, run_length))
                                       : lesser<index_t>(length / tuning::host_reduce_packets, 65536);
-  return {down_columns, greater_of<index_t>(chunks, 1), 1};
+  return {greater_of<index_t>(chunks, 1), 1};
 }
 
 template <class Job>

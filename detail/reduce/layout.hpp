@@ -40,7 +40,7 @@ reduce_layout lay_out_reduction(Space /*space*/, bool down_columns, const row_sl
       down_columns && traits.state_bytes > 4 ? tuning::reduce_wide_blocks : tuning::reduce_blocks;
   const index_t wave = tuning::multiprocessors * traits.wave_blocks;
   if (wave % blocks * 8 < wave) wanted = wave;  // if that is nearly full
-  return {down_columns, greater_of<index_t>(lesser(wanted / blocks, most_chunks), 1), team};
+  return {greater_of<index_t>(lesser(wanted / blocks, most_chunks), 1), team};
 }
 
 }  // namespace plait::detail

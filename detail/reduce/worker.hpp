@@ -35,9 +35,8 @@ inline constexpr bool computes_stages<node<T, Rank, Op, Children...>> =
 
 /// How the work is shared out. It depends on the shapes alone, so results are repeatable.
 struct reduce_layout {
-  bool down_columns = false;  // a packet holds cells of several outputs, rather than several of one
-  index_t chunks = 1;         // parts of each output's cells; several leave states for a second pass
-  int team = 1;               // threads that share a chunk
+  index_t chunks = 1;  // parts of each output's cells; several leave states for a second pass
+  int team = 1;        // threads that share a chunk
 };
 
 /// What a layout may go by, beside the shapes.
@@ -49,6 +48,7 @@ struct reduce_traits {
 };
 
 /// A reduction with its axes in order: (reduced..., kept...) down columns, and otherwise (kept..., reduced...).
+/// Down columns a packet holds cells of several outputs, rather than several of one.
 template <int Width, class Reducer, class Input, class Destination, class Epilogue>
 struct reduction {
   static constexpr int width = Width;

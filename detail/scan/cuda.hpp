@@ -1,6 +1,6 @@
 // The kernels of a scan. Along rows it takes one pass, whatever their length.
 //
-//     a tile:   | warp 0: 8 turns of 32 packets | warp 1 | ... |       short rows: several to a warp or a block
+//     a tile:   | warp 0: some turns of 32 packets | warp 1 | ... |       short rows: several to a warp or a block
 //
 // A tile needs the total of all before it. CUB's look-back adds up whichever totals happen to be ready, so real
 // sums differ from run to run. Here the grouping is fixed by the digits of the tile's number in base 32:

@@ -8,15 +8,9 @@
 
 #include <plait/detail/blas/matrices.hpp>
 #include <plait/detail/expr/math.hpp>
-#include <plait/detail/plan/assign.hpp>
 #include <plait/detail/solve/triangular_cuda.hpp>
 
 namespace plait::detail {
-
-template <class T>
-leaf<T, 1, device> scratch_of(index_t count) {
-  return allocate_leaf<T, device>(dims<1>{count}, lifetime::temporary);
-}
 
 /// cuBLAS's QR of a batch does not scale its sums of squares. Where one has overflowed or lost digits, R's diagonal shows it.
 template <class T>
@@ -58,12 +52,11 @@ std::vector<index_t> run_qr_together(const matrix_stack<T>& a, T* scales) {
           a.name);
   });
 
-  const auto found = scratch_of<int>(a.count);
-  check(cudaMemsetAsync(found.data, 0, a.count * sizeof(int), queue()), a.name);
+  const auto found = cleared_flags(a.name, a.count);
   run_items(device{}, a.count * reflectors, 1,
             find_unsafe_norms<T>{a.data, m, a.cells(), reflectors, found.data});
   std::vector<int> is_unsafe(a.count);
-  memory<device>::download(is_unsafe.data(), found.data, a.count * sizeof(int));
+  memory<device>::transfer(is_unsafe.data(), found.data, a.count * sizeof(int));
   std::vector<index_t> left;
   for (index_t k = 0; k < a.count; ++k) {
     if (is_unsafe[k] == 0) continue;

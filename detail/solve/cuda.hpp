@@ -3,6 +3,7 @@
 #pragma once
 
 #include <plait/detail/expr/math.hpp>
+#include <plait/detail/plan/assign.hpp>
 #include <plait/detail/solve/batched_qr_cuda.hpp>
 
 #include <cusolverDn.h>
@@ -110,8 +111,7 @@ void run_lu(device /*space*/, const matrix_stack<T>& a, int* pivots, int* info) 
     return cusolverDnXgetrf_bufferSize(handle, params, m, columns, of_cells, cells, pitch, rest...);
   };
   const auto wide = scratch_of<index_t>(a.count * n);
-  const auto found = scratch_of<int>(a.count);
-  check(cudaMemsetAsync(found.data, 0, a.count * sizeof(int), queue()), a.name);
+  const auto found = cleared_flags(a.name, a.count);
   run_items(device{}, a.count * a.cells(), 1, find_non_finite<T>{a.data, a.cells(), found.data});
   solver_lease(a.name).for_each(a.count, info, query, cusolverDnXgetrf, [&](index_t k, auto call) {
     call(n, n, type, a[k], n, wide.data + k * n, type);

@@ -19,8 +19,7 @@ inline constexpr bool has_lapack = true;
 /// Calls `call(k)` for each matrix. LAPACK brings its own threads to a large one, and small ones are shared out here.
 template <class Call>
 void for_each_matrix(index_t count, index_t cells, const Call& call) {
-  constexpr index_t most_serial_cells = 4096;
-  if (cells <= most_serial_cells) return for_each_item(count, cells, call);
+  if (cells <= tuning::most_serial_cells) return for_each_item(count, cells, call);
   for (index_t k = 0; k < count; ++k) call(k);
 }
 

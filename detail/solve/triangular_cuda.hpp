@@ -1,32 +1,9 @@
-// Substitution on the GPU, by cuBLAS, and the pointers that the routines for batches take.
+// Substitution on the GPU, by cuBLAS.
 #pragma once
 
-#include <plait/detail/blas/cuda.hpp>
-#include <plait/detail/solve/job.hpp>
+#include <plait/detail/solve/batch_cuda.hpp>
 
 namespace plait::detail {
-
-template <class T>
-struct fill_pointers {
-  const void** pointers;
-  const T* first;
-  index_t stride;
-
-  PLAIT_INLINE void operator()(index_t k) const { pointers[k] = first + k * stride; }
-};
-
-template <class T>
-untyped point_to(const void** pointers, const T* first, index_t stride, index_t count) {
-  run_items(device{}, count, 1, fill_pointers<T>{pointers, first, stride});
-  return untyped{static_cast<const void*>(pointers)};
-}
-
-/// Calls `call(first, count)` for parts of a batch.
-template <class Call>
-void for_each_part(index_t count, const Call& call, index_t most = tuning::batch_part) {
-  for (index_t first = 0; first < count; first += most)
-    call(first, static_cast<int>(lesser(count - first, most)));
-}
 
 template <class T>
 void run_triangular(device /*space*/, const triangular_job<T>& job) {

@@ -5,6 +5,9 @@
 
 namespace plait::detail::tuning {
 
+/// A matrix of so many cells is too small for LAPACK to share among threads, so a thread takes whole ones.
+inline constexpr index_t most_serial_cells = 4096;
+
 /// A routine for batches gives each matrix little of the GPU, so it pays only for many or small ones.
 constexpr bool is_worth_batching(index_t count, index_t order) {
   return count > 1 && order <= 512 && order <= 32 * count;

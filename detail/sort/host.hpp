@@ -2,7 +2,7 @@
 #pragma once
 
 #include <plait/detail/backend/host_loops.hpp>
-#include <plait/detail/sort/node.hpp>
+#include <plait/detail/sort/job.hpp>
 #include <plait/detail/sort/tuning.hpp>
 
 #include <thrust/execution_policy.h>

@@ -19,7 +19,7 @@ struct sorts_before {
 template <class T, bool Descending>
 struct radix_key {
   using type = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
-  using stored = std::make_unsigned_t<signed_of_size<sizeof(T)>>;
+  using stored = unsigned_of_size<sizeof(T)>;
   static constexpr int bits = 8 * sizeof(T);
   static constexpr type top_bit = type{1} << (bits - 1);
   static constexpr type last = top_bit + (top_bit - 1);

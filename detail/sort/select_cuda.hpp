@@ -8,8 +8,8 @@
 
 #include <plait/detail/backend/collectives.hpp>
 #include <plait/detail/backend/launch.hpp>
+#include <plait/detail/sort/job.hpp>
 #include <plait/detail/sort/layout.hpp>
-#include <plait/detail/sort/node.hpp>
 
 namespace plait::detail {
 

@@ -7,9 +7,9 @@
 // CUB's block sorts need a line's length when they are compiled. This one kernel takes every length.
 #pragma once
 
+#include <plait/detail/sort/job.hpp>
 #include <plait/detail/sort/merge_cuda.hpp>
 #include <plait/detail/sort/network.hpp>
-#include <plait/detail/sort/node.hpp>
 
 namespace plait::detail {
 

@@ -69,16 +69,16 @@ consteval bool may_have_channels() {
   }
 }
 
-/// The CPU also moves a short axis
-/// that a box reaches along, unless that would change which constant stands at a corner.
+/// Whether the last axis is short, and the window does not reach along it. The CPU also takes one that a box reaches along,
+/// unless that would change which constant stands at a corner.
 template <class Space, class Stencil>
 bool has_channels(const Stencil& stencil) {
   const auto& halo = stencil.op.halo;
   const index_t channels = stencil.shape.back();
   bool may_move = halo.before.back() + halo.after.back() == 0;
   if constexpr (!gpu_space<Space> && box_node<Stencil>) may_move |= axes_commute(halo);
-  return Stencil::rank > 1 && may_move && channels <= tuning::most_channels &&
-         (Stencil::rank == 2 || channels < stencil.shape[greater_of(Stencil::rank - 2, 0)]);
+  return may_move && channels <= tuning::most_channels &&
+         (Stencil::rank == 2 || channels < stencil.shape[Stencil::rank - 2]);
 }
 
 /// One stencil kernel, with the channels first if it has any.

@@ -120,7 +120,7 @@ __global__ void __launch_bounds__(tuning::tile_threads)
 
 template <gpu_space Space, class Destination, class Epilogue, window_node Stencil>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
-                const saved_borders<Stencil::rank>& borders = {}) {
+                const saved_borders<Stencil::rank>& borders) {
   using in = value_of<input_of<Stencil>>;
   auto ends = make_stencil_ends<Space>(destination, epilogue, stencil, borders);
   auto rule = stencil.op.rule.template in<Space>();

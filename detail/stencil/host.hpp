@@ -7,7 +7,7 @@ namespace plait::detail {
 
 template <class Destination, class Epilogue, window_node Stencil>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
-                const Stencil& stencil, const saved_borders<Stencil::rank>& borders = {}) {
+                const Stencil& stencil, const saved_borders<Stencil::rank>& borders) {
   using index = dims<Stencil::rank>;
   using out = value_of<Stencil>;
   const host_stencil work(destination, epilogue, stencil, borders);

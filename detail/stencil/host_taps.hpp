@@ -1,11 +1,20 @@
 // Sums over a run-time number of taps, as vector loops that each add a few.
 #pragma once
 
-#include <plait/detail/core/vec.hpp>
+#include <plait/detail/expr/arithmetic.hpp>
 #include <span>
 #include <utility>
 
 namespace plait::detail {
+
+template <class T>
+struct weighted_tap {
+  index_t offset;
+  T weight;
+
+  static T start() { return {}; }
+  T operator()(const T& total, const T* cells) const { return multiply_add(weight, cells[offset], total); }
+};
 
 /// Sets `sums[i]` to `total = tap(total, cells + i)` over all taps, in their order, from `Tap::start()`.
 template <int Group = 9, class T, class Tap>

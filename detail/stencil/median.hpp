@@ -11,7 +11,7 @@ namespace plait::detail {
 /// An unsigned integer that is ordered as the values are.
 template <class T>
 PLAIT_INLINE auto order_key(T value) {
-  using key = std::make_unsigned_t<signed_of_size<sizeof(T)>>;
+  using key = unsigned_of_size<sizeof(T)>;
   constexpr key sign = key{1} << (8 * sizeof(T) - 1);
   const auto bits = copy_bits<key>(value);
   return static_cast<key>(std::is_unsigned_v<T>                    ? bits

@@ -1,5 +1,5 @@
 // How a user's stencil is scheduled: as one kernel. On a GPU that has tiles in shared memory where they fit and pay,
-// and otherwise a thread for each cell.
+// and otherwise a thread for each few cells.
 #pragma once
 
 #include <plait/detail/expr/pad.hpp>

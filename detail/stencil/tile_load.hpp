@@ -1,4 +1,4 @@
-// The loader that all stencil kernels share: it brings a tile and its halo into shared memory.
+// The loader that all tile kernels share: it brings a tile and its halo into shared memory.
 //
 //     +--------------------------+
 //     |           halo           |    The halo is whole packets wide, so the loads stay aligned with

@@ -208,4 +208,12 @@ struct tiling {
   PLAIT_INLINE dims<Rank> origin_of(index_t block) const { return number_of(block) * outputs; }
 };
 
+/// The cells of a tile that is as large as its halo, together with that. They may be too many for an integer.
+template <int Rank>
+double least_tile_cells(const dims<Rank>& radius) {
+  double cells = 4 * static_cast<double>(radius.back()) + 16;
+  for (int k = 0; k < Rank - 1; ++k) cells *= radius[k] > 0 ? 4 * static_cast<double>(radius[k]) + 8 : 1;
+  return cells;
+}
+
 }  // namespace plait::detail

@@ -50,7 +50,7 @@ constexpr plane_tile sum_tile(int bytes) {
 inline constexpr int sum_radius = 4;
 inline constexpr double sum_waste = 5;
 
-/// The shared memory for a block's rings: what every GPU has, and what leaves room for so many blocks.
+/// The shared memory for a block's rings: what every GPU has, and what leaves room for two blocks.
 inline constexpr int least_ring_bytes = 64 * 1024;
 inline constexpr int ring_bytes = 113 * 1024;
 

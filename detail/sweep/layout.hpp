@@ -36,7 +36,7 @@ struct mixed_radix {
   }
 };
 
-/// Its axes are those of `map`. A thread moves a few cells of each tile, `step` apart along axis 0.
+/// Its axes are those of the map that `tile_lines` returns. A thread moves a few cells of each tile, `step` apart along axis 0.
 template <int Rank>
 struct line_tiling {
   dims<Rank> shape;

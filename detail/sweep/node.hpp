@@ -42,7 +42,7 @@ bool same_operation(const sweep_op<F>& a, const sweep_op<F>& b, bool are_copies)
 }
 
 template <class Node>
-concept sweep_node = std::same_as<typename Node::op_type, sweep_op<decltype(Node::op_type::f)>>;
+concept sweep_node = has_op<Node, sweep_op<decltype(Node::op_type::f)>>;
 
 template <class Space, sweep_node Sweep>
 auto step_in(const Sweep& sweep) {

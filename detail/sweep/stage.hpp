@@ -15,7 +15,8 @@ namespace plait::detail {
 template <sweep_node Sweep>
 auto narrowed(const Sweep& sweep, lattice<Sweep::rank>& cells) {
   const int axis = sweep.op.swept;
-  cells.widen(axis, 0, sweep.op.is_backwards ? sweep.shape[axis] : cells.last(axis) + 1);
+  cells.widen(axis, sweep.op.is_backwards ? cells.first[axis] : 0,
+              sweep.op.is_backwards ? sweep.shape[axis] : cells.last(axis) + 1);
   return rebuild(sweep, cells.count,
                  [&](const auto& operand) { return remap<true>(operand, cells.as_map()); });
 }

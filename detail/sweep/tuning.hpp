@@ -44,7 +44,6 @@ struct partitioning {
   int least_length;
 };
 inline constexpr int partition_cells = 8;
-inline constexpr int partition_threads = 128;
 inline constexpr partitioning gpu_partitioning{4096, 512};
 inline constexpr partitioning host_partitioning{4, 1 << 15};
 

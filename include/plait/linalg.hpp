@@ -2,6 +2,7 @@
 // Device space needs cuBLAS and host space a BLAS; the CMake target plait::linalg brings both.
 #pragma once
 
+#include <plait/detail/blas/matrix_power.hpp>
 #include <plait/detail/kron/apply/gate.hpp>
 #include <plait/plait.hpp>
 

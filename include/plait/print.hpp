@@ -7,7 +7,7 @@
 namespace plait {
 
 /// Prints the values in aligned columns, using the stream's precision and flags. This waits for the device.
-/// Past 1,000 elements only three at each end of an axis are evaluated and shown.
+/// Past 1,000 elements only three at each end of an axis are shown.
 template <detail::memory_space Fallback = default_space, expression E>
 std::ostream& operator<<(std::ostream& out, const E& e) {
   constexpr int rank = E::rank;

@@ -5,7 +5,7 @@
 #include <plait/detail/plan/program.hpp>
 
 #if PLAIT_HAS_CUDA_RUNTIME
-#include <plait/detail/plan/graph.hpp>
+#include <plait/detail/plan/loop.hpp>
 #endif
 
 namespace plait {

@@ -62,19 +62,20 @@ auto part_of_each(const vector<signed_log<T>, Space>& determinants,
 
 /// The same Kronecker product of `change(leaf)` for each factor. An identity stays.
 template <class T, class Space, class Node, class Change>
-auto with_factors(const Node& source, Change& change) {
+auto with_factors(const char* name, const Node& source, Change& change) {
   if constexpr (is_eye<Node>) {
     return node_of(plait::eye<T>(source.shape[0]));
   } else if constexpr (is_kron_list<Node> && structure_of<Node> == structure::kronecker) {
     std::vector<factor<T, Space>> list;
     for (const leaf<value_of<Node>, 2, Space>& next : source.op.leaves())
-      list.push_back({with_factors<T, Space>(next, change)});
+      list.push_back({with_factors<T, Space>(name, next, change)});
     return make_kron_list(std::move(list));
   } else if constexpr (is_kron_product<Node> && structure_of<Node> == structure::kronecker) {
-    const auto left = with_factors<T, Space>(nth<0>(source.children), change);
-    return make_kron<kron_product>("kron", left, with_factors<T, Space>(nth<1>(source.children), change));
+    const auto left = with_factors<T, Space>(name, nth<0>(source.children), change);
+    return make_kron<kron_product>("kron", left,
+                                   with_factors<T, Space>(name, nth<1>(source.children), change));
   } else {
-    check_written_out("kron", source, "a factor is no plain product");
+    check_written_out(name, source, "a factor is no plain product");
     return leaf<T, 2, Space>(node_of(change(as_contiguous<T, Space>(source))));
   }
 }
@@ -97,8 +98,8 @@ array<T, E::rank, Space> dense_cholesky(const E& a, triangle part) {
 }  // namespace detail
 
 /// What `solve` and `slogdet` would compute from `a`, to give them in its place: a `kron_factorization` of a Kronecker structure,
-/// or else the LU `factorization`. With `positive_definite` that is Cholesky's, from the lower triangle. Later changes to `a` are
-/// not seen. Throws linalg_error if it is singular, or not positive definite.
+/// or else the LU `factorization`. With `positive_definite` that is Cholesky's, from the lower triangle of a dense
+/// matrix. Later changes to `a` are not seen. Throws linalg_error if it is singular, or not positive definite.
 template <detail::memory_space Fallback = default_space, expression E,
           std::same_as<positive_definite_t>... Definite>
 auto factorize(const E& a, Definite... /*definite*/) {
@@ -146,14 +147,14 @@ auto inv(const E& a, None... /*none*/) {
         detail::fail<linalg_error>("inv", "the matrix is singular: a factor is not square");
       return invert(expr(cells));
     };
-    return expr(detail::with_factors<T, space>(detail::node_of(a), change));
+    return expr(detail::with_factors<T, space>("inv", detail::node_of(a), change));
   } else {
     return invert(a);
   }
 }
 
 /// The L of a = L L^H, from the lower triangle, or the U of U^H U from the upper. That of a Kronecker product is the lazy
-/// product of its factors'. Throws linalg_error unless the matrix is positive definite.
+/// product of its factors', which must be Hermitian in full. Throws linalg_error unless the matrix is positive definite.
 template <detail::memory_space Fallback = default_space, expression E, detail::nothing... None>
 auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
   using T = detail::working_t<E>;
@@ -164,7 +165,7 @@ auto cholesky(const E& a, triangle part = triangle::lower, None... /*none*/) {
     const auto change = [&](const detail::leaf<T, 2, space>& cells) {
       return detail::dense_cholesky<T, space>(turn(cells), part);
     };
-    expr factor(detail::with_factors<T, space>(detail::node_of(a), change));
+    expr factor(detail::with_factors<T, space>("cholesky", detail::node_of(a), change));
     turn.finish();
     return factor;
   } else {

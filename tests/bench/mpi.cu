@@ -35,7 +35,8 @@ extern "C" int MPI_Isend(const void* buf, int count, MPI_Datatype datatype, int 
                          MPI_Request* request) {
   wire::bytes += count;
   if (wire::loops_back)
-    plait::detail::memory<plait::default_space>::upload(wire::receiving[wire::ranks - 1 - dest], buf, count);
+    plait::detail::memory<plait::default_space>::transfer(wire::receiving[wire::ranks - 1 - dest], buf,
+                                                          count);
   return PMPI_Isend(buf, count, datatype, wire::ranks > 0 ? MPI_PROC_NULL : dest, tag, comm, request);
 }
 

@@ -41,7 +41,7 @@ class given_array {
       }
       ++k;
     });
-    plait::detail::memory<space>::upload(buffer_.data(), cells.data(), cells.size() * sizeof(T));
+    plait::detail::memory<space>::transfer(buffer_.data(), cells.data(), cells.size() * sizeof(T));
   }
 
   [[nodiscard]] plait::view<const T, Rank, space> view() const {

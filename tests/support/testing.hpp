@@ -75,7 +75,7 @@ class scattered {
     std::fill_n(cells.get(), layout_.buffer_size, marker());
     for_each_index(data.shape,
                    [&](const index& at) { cells[layout_.position(at)] = static_cast<T>(data[at]); });
-    plait::detail::memory<space>::upload(buffer_.data(), cells.get(), layout_.buffer_size * sizeof(T));
+    plait::detail::memory<space>::transfer(buffer_.data(), cells.get(), layout_.buffer_size * sizeof(T));
   }
 
   /// Random values, or a destination.
@@ -94,7 +94,7 @@ class scattered {
   /// What it holds now. Fails the test if anything around it was written.
   [[nodiscard]] dense now() const {
     const std::unique_ptr<T[]> cells(new T[layout_.buffer_size]);
-    plait::detail::memory<space>::download(cells.get(), buffer_.data(), layout_.buffer_size * sizeof(T));
+    plait::detail::memory<space>::transfer(cells.get(), buffer_.data(), layout_.buffer_size * sizeof(T));
     dense result = tabulate(data.shape, [&](const index& at) {
       return to_double(std::exchange(cells[layout_.position(at)], marker()));
     });

@@ -89,6 +89,11 @@ TEST_CASE("a sweep goes in order, and a number that starts it takes the cells' t
   static_assert(has_type<decltype(sweep(v, 1.0, doubling{}, 0)), float>);
   CHECK(values_of(sweep(v, 1, doubling{}, 0)) == list({3, 8, 19}));
   CHECK(values_of(slice(flip(sweep(flip(v, 0), 1, doubling{}, 0), 0), plait::range{1, 2})) == list({12}));
+
+  const vector<float> longer{1, 2, 3, 4, 5, 6};
+  const auto backwards = flip(sweep(flip(longer, 0), 1, doubling{}, 0), 0);
+  CHECK(values_of(slice(backwards, plait::range{2, 5, 2})) == list({95, 21}));
+  CHECK(values_of(slice(backwards, plait::range{5, 2, -1})) == list({8, 21, 46}));
 }
 
 TEST_CASE("the first carries may be part of the destination, and must fit the other axes") {

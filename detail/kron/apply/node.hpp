@@ -1,7 +1,7 @@
 // A matrix applied along one axis.
 #pragma once
 
-#include <plait/detail/kron/contract.hpp>
+#include <plait/detail/blas/contract.hpp>
 
 namespace plait::detail {
 
@@ -15,7 +15,7 @@ struct apply_op {
 inline bool same_object(const apply_op& a, const apply_op& b) { return a.axis == b.axis; }
 
 template <class Node>
-concept apply_node = std::same_as<typename Node::op_type, apply_op>;
+concept apply_node = has_op<Node, apply_op>;
 
 template <class Matrix, class Input>
 auto make_apply(const char* name, const Matrix& matrix, const Input& input, int axis) {

@@ -12,7 +12,8 @@
 
 namespace plait::detail {
 
-/// `Team` neighbouring threads make each call of `visit` together. Those that are past the end get updates to skip.
+/// `Team` neighbouring threads make each call of `visit` together. Those that are past the end read update 0, and are
+/// told to skip it. A team of one never is past the end, and is spared the tests.
 template <int Batch, int Team = 1, class Stream, class Visit>
 __device__ __forceinline__ void visit_own_updates(const Stream& updates, int block_threads,
                                                   const Visit& visit) {

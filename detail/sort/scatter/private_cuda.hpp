@@ -52,7 +52,7 @@ __device__ __forceinline__ std::uint32_t lanes_with_key(int key) {
   std::uint32_t differing = 0;
   PLAIT_UNROLL
   for (int bit = 0; bit < Bits; ++bit) {
-    const auto own = static_cast<std::uint32_t>(key << (31 - bit) >> 31);  // in every position
+    const auto own = static_cast<std::uint32_t>(key << (31 - bit) >> 31);  // all ones if the bit is set
     differing |= lanes_where(own != 0) ^ own;
   }
   return ~differing;
@@ -82,13 +82,14 @@ __global__ void __launch_bounds__(tuning::private_threads)
   const int thread = static_cast<int>(threadIdx.x);
   const int cells = static_cast<int>(args.updates.cells);
   const std::uint32_t earlier = (1U << thread % warp) - 1;
+  const std::uint32_t later = ~earlier << 1;
   Sum* const own = sums + thread / warp * cells;
   for (int cell = thread % warp; cell < cells; cell += warp) own[cell] = Sum{};
   visit_own_updates<tuning::private_loads, warp>(
       args.updates, args.threads, [&](index_t position, const typename Stream::value_type& value) {
         const int cell = static_cast<int>(position);
         const std::uint32_t peers = lanes_with_key<bits>(cell);
-        const Sum total = sum_of_list(convert<Sum>(value), cuda::std::countr_zero(peers & ~earlier << 1));
+        const Sum total = sum_of_list(convert<Sum>(value), cuda::std::countr_zero(peers & later));
         __syncwarp();
         if (cell < cells && (peers & earlier) == 0) own[cell] = add_fn{}(own[cell], total);
       });

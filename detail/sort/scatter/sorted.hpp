@@ -1,6 +1,7 @@
 // Updates at any number of cells, in a fixed order: they are sorted by their targets, and each run of equal ones is folded.
 #pragma once
 
+#include <plait/detail/plan/library.hpp>
 #include <plait/detail/sort/order.hpp>
 #include <plait/detail/sort/radix.hpp>
 #include <plait/detail/sort/scatter/node.hpp>
@@ -129,14 +130,12 @@ void sort_and_apply(Executor& executor, const char* name, const Destination& des
       return evaluate_to_temporary(executor, make_generator("iota", iota_fn<std::uint32_t>{}, keys.shape),
                                    "their positions");
     } else {
-      if constexpr (is_leaf<Values>) {
-        if (region(values).is_contiguous()) return values;
-      }
+      if (const auto own = contiguous_cells<T, typename Executor::space>(values)) return *own;
       return evaluate_to_temporary(executor, values, "their values");
     }
   }();
   using carried = value_of<std::remove_const_t<decltype(payload)>>;
-  using word = std::make_unsigned_t<signed_of_size<sizeof(carried)>>;
+  using word = unsigned_of_size<sizeof(carried)>;
   const auto sorted_keys = executor.template temporary<std::uint32_t>(keys.shape, "sorted indices");
   const auto sorted = executor.template temporary<carried>(keys.shape, "what goes with them");
   const radix_job<std::uint32_t, word, false> job{

@@ -14,6 +14,7 @@
 #pragma once
 
 #include <plait/detail/stencil/box/layout.hpp>
+#include <plait/detail/stencil/box/runs.hpp>
 #include <plait/detail/stencil/tile_load.hpp>
 #include <plait/detail/stencil/tile_store.hpp>
 
@@ -263,7 +264,7 @@ __global__ void __launch_bounds__(tuning::tile_threads)
 
 template <gpu_space Space, class Destination, class Epilogue, box_node Box>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Box& box,
-                const saved_borders<Box::rank>& borders = {}) {
+                const saved_borders<Box::rank>& borders) {
   using T = value_of<Box>;
   using Rule = rule_of<Box>;
   const auto tiles = tiles_for<Destination>(box);

@@ -1,6 +1,7 @@
 // Sums, minima and maxima over a box on the CPU. Nothing is ever subtracted, so a value affects only the windows that hold it.
 #pragma once
 
+#include <plait/detail/stencil/box/runs.hpp>
 #include <plait/detail/stencil/host_taps.hpp>
 #include <plait/detail/stencil/host_tiles.hpp>
 
@@ -78,7 +79,7 @@ struct plain_tap {
 
 template <class Destination, class Epilogue, box_node Box>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue, const Box& box,
-                const saved_borders<Box::rank>& borders = {}) {
+                const saved_borders<Box::rank>& borders) {
   using T = value_of<Box>;
   using Rule = rule_of<Box>;
   constexpr int rank = Box::rank;

@@ -19,15 +19,10 @@ namespace plait::detail {
 /// as its halo fits. Beyond that, most of the work would go to halos.
 template <box_rule Rule, class Axis, int Rank>
 bool fits_one_pass(const Rule& /*rule*/, const halo_rules<Axis, Rank>& halo) {
-  const dims<Rank>& radius = halo.before;
-  dims<Rank> leading = radius;
+  dims<Rank> leading = halo.before;
   leading.back() = 0;
   if (leading == dims<Rank>{}) return true;
-  double bytes = sizeof(typename Axis::value_type);
-  for (int k = 0; k < Rank; ++k)
-    bytes *=
-        radius[k] > 0 || k == Rank - 1 ? 4 * static_cast<double>(radius[k]) + (k == Rank - 1 ? 16 : 8) : 1;
-  return bytes <= tuning::box_bytes;
+  return least_tile_cells(halo.before) * sizeof(typename Axis::value_type) <= tuning::box_bytes;
 }
 
 /// A radius too large for a column's tile is taken as if the axis were the row.

@@ -129,7 +129,7 @@ __global__ void __launch_bounds__(tuning::tile_threads, InPieces ? 1 : tuning::c
 
 template <gpu_space Space, class Destination, class Epilogue, correlate_node Correlate>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue,
-                const Correlate& correlate, const saved_borders<Correlate::rank>& borders = {}) {
+                const Correlate& correlate, const saved_borders<Correlate::rank>& borders) {
   using T = value_of<Correlate>;
   constexpr int rank = Correlate::rank;
   constexpr int width = correlate_width<T>;

@@ -8,15 +8,6 @@
 
 namespace plait::detail {
 
-template <class T>
-struct weighted_tap {
-  index_t offset;
-  T weight;
-
-  static T start() { return {}; }
-  T operator()(const T& total, const T* cells) const { return multiply_add(weight, cells[offset], total); }
-};
-
 template <class Destination, class Epilogue, correlate_node Correlate>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
                 const Correlate& correlate, const saved_borders<Correlate::rank>& borders) {

@@ -94,7 +94,7 @@ __global__ void __launch_bounds__(tuning::gaussian_threads, tuning::gaussian_blo
 
 template <gpu_space Space, class Destination, class Epilogue, gaussian_node Gaussian>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue,
-                const Gaussian& gaussian, const saved_borders<Gaussian::rank>& borders = {}) {
+                const Gaussian& gaussian, const saved_borders<Gaussian::rank>& borders) {
   using T = value_of<Gaussian>;
   constexpr int rank = Gaussian::rank;
   constexpr int width = correlate_width<T>;

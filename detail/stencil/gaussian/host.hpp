@@ -1,14 +1,15 @@
 // A Gaussian filter on the CPU: a tile is filtered along one axis after the other, while it stays in the cache.
 #pragma once
 
-#include <plait/detail/stencil/correlate/host.hpp>
 #include <plait/detail/stencil/gaussian/node.hpp>
+#include <plait/detail/stencil/host_taps.hpp>
+#include <plait/detail/stencil/host_tiles.hpp>
 
 namespace plait::detail {
 
 template <class Destination, class Epilogue, gaussian_node Gaussian>
 void run_kernel(host /*space*/, const Destination& destination, const Epilogue& epilogue,
-                const Gaussian& gaussian, const saved_borders<Gaussian::rank>& borders = {}) {
+                const Gaussian& gaussian, const saved_borders<Gaussian::rank>& borders) {
   using T = value_of<Gaussian>;
   constexpr int rank = Gaussian::rank;
   const dims<rank>& radius = gaussian.op.halo.before;

@@ -9,12 +9,7 @@ namespace plait::detail {
 /// Whether a tile as large as its halo fits. Beyond that, most of the work would go to halos.
 template <class T, int Rank, class Axis>
 bool fits_one_pass(const gaussian_rule<T, Rank>& /*rule*/, const halo_rules<Axis, Rank>& halo) {
-  double bytes = sizeof(T);
-  for (int k = 0; k < Rank; ++k) {
-    if (halo.before[k] > 0 || k == Rank - 1)
-      bytes *= 4 * static_cast<double>(halo.before[k]) + (k == Rank - 1 ? 16 : 8);
-  }
-  return bytes <= tuning::gaussian_reach_bytes;
+  return least_tile_cells(halo.before) * sizeof(T) <= tuning::gaussian_reach_bytes;
 }
 
 /// Along each axis that it filters, a thread takes a few cells at a time.

@@ -1,7 +1,8 @@
 // A pipeline on the CPU. A thread runs all the steps over one tile, whose planes stay in its cache.
 #pragma once
 
-#include <plait/detail/stencil/correlate/host.hpp>
+#include <plait/detail/stencil/host_taps.hpp>
+#include <plait/detail/stencil/host_tiles.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
 
 namespace plait::detail {

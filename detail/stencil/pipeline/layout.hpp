@@ -9,6 +9,10 @@
 
 namespace plait::detail {
 
+/// The rows of an item.
+template <int Rank>
+inline constexpr int pipeline_rows = Rank > 1 ? 4 : 1;
+
 /// Where a step's values lie relative to the tile.
 template <int Rank>
 struct frame {
@@ -212,8 +216,8 @@ std::optional<dims<Rank>> best_tile(const std::vector<pipeline_step<Rank>>& step
   std::optional<dims<Rank>> best;
   double least = 0;
   const auto consider = [&](index_t outputs, int bytes, const auto& cost_of) {
-    for (const dims<Rank>& tile :
-         largest_tiles(scale * item_extents<Rank, 4, Width>(), shape, margins, outputs, cells_in(bytes))) {
+    for (const dims<Rank>& tile : largest_tiles(scale * item_extents<Rank, pipeline_rows<Rank>, Width>(),
+                                                shape, margins, outputs, cells_in(bytes))) {
       if (redundancy(tile, shape, margins) > tuning::pipeline_redundancy) continue;
       const double cost = static_cast<double>(product(cover(shape, tile))) * cost_of(tile);
       if (best && cost >= least) continue;
@@ -308,7 +312,7 @@ std::optional<pipeline_layout<Width, Rank>> lay_out(const std::vector<pipeline_s
   const index_t cells = product(margin + tile + margin);
 
   pipeline_layout<Width, Rank> layout{
-      {steps.back().shape * scale, tile, margin, margin, item_extents<Rank, 4, Width>()},
+      {steps.back().shape * scale, tile, margin, margin, item_extents<Rank, pipeline_rows<Rank>, Width>()},
       vec_cast<int>(scale),
       vec_cast<int>(cover(tile, scale))};
   const int plane_cells = round_up(static_cast<int>(cells), packet_bytes);

@@ -59,10 +59,6 @@ struct weighted_step {
   padded_taps<Rank> taps;
 };
 
-/// The rows of an item.
-template <int Rank>
-inline constexpr int pipeline_rows = Rank > 1 ? 4 : 1;
-
 template <class Sink, class Reader>
 struct sink_step {
   Sink sink;

@@ -141,6 +141,7 @@ template <int Count, class Axis, class Weights, class T = typename Axis::value_t
 __device__ __forceinline__ vec<T, Count> values_of_step(const streamed_tile& tile,
                                                         const weighted_step<Axis, Weights, 3>& sum,
                                                         const cell_index<3>& cell) {
+  static_assert(tuning::pipeline_margin <= tuning::sum_radius, "sum_window would drop taps");
   return sum_window<Count, correlate_rule>(sum.taps.before, tile.planes_of<0, T>(tile.step().input), cell,
                                            reinterpret_cast<const T*>(shared_memory() + tile.step().weights));
 }

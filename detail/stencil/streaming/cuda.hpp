@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(Layout::threads, Layout::blocks)
 
 template <gpu_space Space, class Destination, class Epilogue, streamed_node Stencil>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Stencil& stencil,
-                const saved_borders<3>& borders = {}) {
+                const saved_borders<3>& borders) {
   using layout = streaming_layout_of<Stencil>;
   auto ends = make_stencil_ends<Space>(destination, epilogue, stencil, borders);
   auto rule = stencil.op.rule.template in<Space>();

@@ -17,8 +17,8 @@ struct streamed_rows {
   int top = lesser(from, computed.last[1] - Rows);
   int together = top < computed.first[1] ? 0 : greater_of(lesser(own + Rows, computed.last[1]) - from, 0);
 
-  /// `apply(count, cell)` gives so many values from there down, and `kept(cell, row)` one that is held still, so many
-  /// rows down and for the same reason.
+  /// `apply(count, cell)` gives so many values from there down, and `kept(cell, row)` the one so many rows down, which is
+  /// held still for the same reason as `cell`.
   /// `store(cell, values, wanted)` takes those of them that are in the range, which counts from `cell`.
   template <class Apply, class Kept, class Store>
   __device__ __forceinline__ void compute(int plane, const Apply& apply, const Kept& kept,

@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(sum_layout<T>::threads, tuning::sum_blocks)
 
 template <gpu_space Space, class Destination, class Epilogue, streamed_sum_node Sum>
 void run_kernel(Space space, const Destination& destination, const Epilogue& epilogue, const Sum& sum,
-                const saved_borders<3>& borders = {}) {
+                const saved_borders<3>& borders) {
   using T = value_of<Sum>;
   auto ends = make_stencil_ends<Space>(destination, epilogue, sum, borders);
   auto weights = [&] {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <plait/detail/backend/collectives.hpp>
+#include <plait/detail/backend/items_cuda.hpp>
 #include <plait/detail/backend/warp.hpp>
 #include <plait/detail/sweep/tridiagonal/rows_cuda.hpp>
 
@@ -138,18 +139,6 @@ void run_factoring(Space space, const Solve& solve, factored_row<value_of<Solve>
   along[solve.op.swept] = 1;
   launch(space, factor_kernel<value_of<Solve>, args>, 1, tuning::warp_size, 0,
          {system_reader<Space, Solve>(solve), along, solve.shape[solve.op.swept], factors, findings});
-}
-
-template <class Work>
-__global__ void __launch_bounds__(tuning::partition_threads) parts_kernel(const __grid_constant__ Work work) {
-  const index_t number = index_t{blockIdx.x} * tuning::partition_threads + threadIdx.x;
-  if (number < work.count) work(number);
-}
-
-template <gpu_space Space, class Work>
-void run_parts(Space space, const Work& work) {
-  launch(space, parts_kernel<Work>, ceil_div<index_t>(work.count, tuning::partition_threads),
-         tuning::partition_threads, 0, work);
 }
 
 }  // namespace plait::detail

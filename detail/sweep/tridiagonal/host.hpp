@@ -6,11 +6,6 @@
 
 namespace plait::detail {
 
-template <class Work>
-void run_parts(host /*space*/, const Work& work) {
-  for_each_item(work.count, Work::cells, work);
-}
-
 /// Does nothing if there are `findings`, and they have allowed the partition method.
 template <class Destination, class Epilogue, tridiagonal_node Solve>
 void run_elimination(host /*space*/, const Destination& destination, const Epilogue& epilogue,

@@ -62,12 +62,12 @@ PLAIT_INLINE equation<T> reversed(const equation<T>& row) {
 /// Writes the equation of one separator, and notes what it finds in the rows around that if there are `findings`.
 template <class Space, class Solve>
 struct separator_finder : system_parts<Space, Solve> {
+  using system_parts<Space, Solve>::cells;
   using T = value_of<Solve>;
   vec<T*, 4> separators;  // in the order of the parts
   std::uint8_t* findings;
 
   PLAIT_INLINE void operator()(index_t number) const {
-    constexpr int cells = tuning::partition_cells;
     const auto part = this->unravel(number);
     const auto checked_row = [&](int k) {
       const equation<T> row = this->row(part, k);
@@ -112,6 +112,7 @@ struct separator_finder : system_parts<Space, Solve> {
 /// Solves one part between its separators, unless the `findings` rule that out.
 template <class Space, class Solve, class Destination, class Epilogue>
 struct part_solver : system_parts<Space, Solve> {
+  using system_parts<Space, Solve>::cells;
   using T = value_of<Solve>;
   leaf_reader<T, Solve::rank, target<Space>> separators;
   reader_of<Destination, Space> destination;
@@ -119,7 +120,6 @@ struct part_solver : system_parts<Space, Solve> {
   const std::uint8_t* findings;
 
   PLAIT_INLINE void operator()(index_t number) const {
-    constexpr int cells = tuning::partition_cells;
     if (!allow_partition(findings)) return;
     const auto part = this->unravel(number);
     const index_t first = inner_product(part, this->along) * cells;

@@ -36,7 +36,8 @@ void solve_by_parts(Executor& executor, const Destination& destination, const Ep
         smaller.children.apply([](const auto&... each) { return vec<T*, 4>{each.data...}; }),
         checks_rows ? findings : nullptr};
     executor.step(
-        "reduced to its separators", [&](auto where) { run_parts(where, finder); }, terms,
+        "reduced to its separators",
+        [&](auto where) { run_items(where, finder.count, finder.cells, finder); }, terms,
         placeholder_for(solve), solve);
     solve_by_parts(executor, unknowns, placeholder_for(smaller), smaller, findings, false);
   }
@@ -47,8 +48,9 @@ void solve_by_parts(Executor& executor, const Destination& destination, const Ep
       make_reader<target<space>>(epilogue),
       findings};
   executor.step(
-      "in parts, if diagonally dominant", [&](auto where) { run_parts(where, solver); }, destination,
-      epilogue, solve);
+      "in parts, if diagonally dominant",
+      [&](auto where) { run_items(where, solver.count, solver.cells, solver); }, destination, epilogue,
+      solve);
 }
 
 /// The trees have their axes in the order of memory.

@@ -83,14 +83,14 @@ auto matrix_norm(const E& a, norm_order order, Keep... /*keep*/) {
                 : plait::eval<space>(
                       plait::sum(plait::abs(plait::cast<detail::working_t<E>>(a)), size == 1 ? -2 : -1));
   const double extreme = std::copysign(detail::infinity_of<double>(), order.value);
-  return detail::matrix_norms < sizeof...(Keep) !=
-         0 > (plait::eval(detail::power_norm("matrix_norm", lines, extreme, -1)));
+  return detail::matrix_norms<(sizeof...(Keep) > 0)>(
+      plait::eval(detail::power_norm("matrix_norm", lines, extreme, -1)));
 }
 
 template <detail::memory_space Fallback = default_space, expression E, std::same_as<keepdims_t>... Keep>
 auto matrix_norm(const E& a, nuclear_t /*nuclear*/, Keep... /*keep*/) {
   const auto values = detail::singular_values<detail::space_of<E, Fallback>>("matrix_norm", a);
-  return detail::matrix_norms < sizeof...(Keep) != 0 > (plait::eval(plait::sum(values, -1)));
+  return detail::matrix_norms<(sizeof...(Keep) > 0)>(plait::eval(plait::sum(values, -1)));
 }
 
 }  // namespace plait
