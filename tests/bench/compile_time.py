@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Times nvcc on small plait programs and on the same programs in plain Thrust, and prints the benchmark's JSON."""
 
+import argparse
 import json
 import os
 import statistics
@@ -9,6 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+argparse.ArgumentParser(description=__doc__).parse_args()
 rounds_each = 3
 here = Path(__file__).resolve().parent
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Writes the manual's tables and the README's chart from the JSON of the benchmark and of peers.py. Usage: report.py FILE..."""
+"""Writes the manual's tables and the README's chart from the JSON of the benchmark and of peers.py."""
 
+import argparse
 import json
 import math
 import re
@@ -80,9 +81,9 @@ def rewrite(page, mark, text):
     path.write_text(re.sub(rf"(?s)(<!-- {mark} -->\n).*?(?=<!-- end -->)", lambda found: f"{found[1]}{text}\n", path.read_text("utf-8")), "utf-8")
 
 
-if len(sys.argv) < 2:
-    sys.exit(__doc__)
-runs = [json.loads(Path(path).read_text()) for path in sys.argv[1:]]
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+runs = [json.loads(path.read_text()) for path in parser.parse_args().files]
 if any(run.get("wrong") or run.get("failed") for run in runs):
     sys.exit("a program of the comparison failed, or its results differ")
 if workloads := {w["name"]: w for run in runs for w in run.get("workloads", [])}:
