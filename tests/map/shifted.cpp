@@ -6,7 +6,7 @@ namespace test {
 namespace {
 
 /// Operands are so much larger than the result along each axis.
-constexpr std::int64_t margin = 9;
+constexpr std::int64_t farthest_shift = 9;
 
 index operator+(index a, const index& b) {
   std::ranges::transform(a, b, a.begin(), std::plus{});
@@ -88,7 +88,7 @@ void check_nested_slices(unsigned seed) {
     };
     const nested_slices formula{{draw(), draw(), draw()}, {draw(), draw(), draw()}, {draw(), draw()}};
 
-    dense a_values = rng.values(shape + index(Rank, margin)), b_values = rng.values(a_values.shape);
+    dense a_values = rng.values(shape + index(Rank, farthest_shift)), b_values = rng.values(a_values.shape);
     const layout a_layout = rng.place_operand(a_values), b_layout = rng.place_operand(b_values);
     scattered<T, Rank> a(a_values, a_layout), out(rng.values(shape), rng.place_destination(shape));
     scattered<Narrow, Rank> b(b_values, b_layout);
@@ -133,8 +133,8 @@ TEST_CASE("slices are right though the corners of their halo lie outside the arr
 }
 
 TEST_CASE("slices that fit 32 bits each, but not together, are no stencil") {
-  const index shape{8, 64}, none{0, 0}, down{4, 0};
-  const nested_slices formula{{none, down, none}, {none, down, none}, {none, none}};
+  const index shape{8, 64}, still{0, 0}, down{4, 0};
+  const nested_slices formula{{still, down, still}, {still, down, still}, {still, still}};
   auto a = vector<float>::uninitialized(1);
   auto b = matrix<std::int16_t>::uninitialized(16, 64);
   auto out = matrix<float>::uninitialized(8, 64);
@@ -149,11 +149,11 @@ TEST_CASE("slices that fit 32 bits each, but not together, are no stencil") {
 }
 
 TEST_CASE("parts that differ by a shift are computed once, even if an operand is broadcast") {
-  const index shape{40, 50}, none{0, 0}, down{1, 0}, across{0, 1};
-  const nested_slices formula{{none, down, across}, {across, none, down}, {down, across}};
+  const index shape{40, 50}, still{0, 0}, down{1, 0}, across{0, 1};
+  const nested_slices formula{{still, down, across}, {across, still, down}, {down, across}};
   auto a = matrix<float>::uninitialized(50, 60), out = matrix<float>::uninitialized(40, 50);
   auto cells = vector<std::int16_t>::uninitialized(3000);
-  for (const index& strides : {index{60, 1}, down, across, none}) {
+  for (const index& strides : {index{60, 1}, down, across, still}) {
     const auto b = plait::make_strided_view<space>(cells.data(), to_array<2>({50, 60}), to_array<2>(strides));
     const auto tree = plait::detail::node_of(
         formula.expression(slices_of(a.view(), shape), slices_of(b, shape), out.view()));

@@ -114,9 +114,9 @@ TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") 
 }
 
 TEST_CASE("a step of saving or loading that finds no memory on one rank throws on all") {
-  const auto [rank, size] = all_ranks();
-  const auto step = [is_last = rank == size - 1] {
-    if (is_last) throw std::bad_alloc();
+  const int size = all_ranks().size;
+  const auto step = [&] {
+    if (all_ranks().rank == size - 1) throw std::bad_alloc();
   };
   const std::string message = "plait::mpi::save_npy: rank " + std::to_string(size - 1) + " is out of memory";
   CHECK_THROWS_WITH_AS(
