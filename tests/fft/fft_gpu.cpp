@@ -31,7 +31,8 @@ TEST_CASE("threads on their own streams share a plan, and get the same bits") {
 }
 
 TEST_CASE("cuFFT leaves an input that it reads directly as it was") {
-  for (const auto& [rows, columns] : {std::pair{4096, 1000}, {3, 1 << 20}, {1 << 18, 6}, {1009, 2003}}) {
+  for (const auto& [rows, columns] :
+       std::vector<std::pair<int, int>>{{4096, 1000}, {3, 1 << 20}, {1 << 18, 6}, {1009, 2003}}) {
     const auto noise = plait::random_normal<float>(1, rows, columns);
     const matrix<float> x = noise;
     const matrix<complex64> z = noise;

@@ -104,7 +104,7 @@ TEST_CASE("large factors on several axes, with small ones between and after") {
 TEST_CASE("long products of factors of 2, 4 and 8 are right, alone, in a sum and for a few vectors") {
   const large_shared_memory room;
   dice rng(97);
-  for (const index& extents : {index(12, 2), {8, 4, 2, 8, 2, 4, 8}, {8, 8, 8, 8}}) {
+  for (const index& extents : std::vector<index>{index(12, 2), {8, 4, 2, 8, 2, 4, 8}, {8, 8, 8, 8}}) {
     std::vector<index> shapes;
     for (const std::int64_t extent : extents) shapes.push_back({extent, extent});
     const random_factors<float> k(rng, shapes);

@@ -114,7 +114,7 @@ TEST_CASE("three axes exchange their edges and corners, and only the fields that
 
 TEST_CASE("a correlation in three dimensions adds in one order, on a wide block and on a thin strip") {
   const array<float, 3> whole = plait::random_normal<float>(1, 12, 40, is_device ? 300 : 70);
-  for (const auto& taps : {std::array{3, 3, 3}, {5, 3, 7}, {2, 3, 4}, {3, 1, 5}}) {
+  for (const auto& taps : std::vector<std::array<int, 3>>{{3, 3, 3}, {5, 3, 7}, {2, 3, 4}, {3, 1, 5}}) {
     const array<float, 3> weights = plait::random_normal<float>(2, taps[0], taps[1], taps[2]);
     const spread<float, 3> a(all_blocks(), whole);
     check_block(spread<float, 3>(correlate(a, weights)), array<float, 3>(correlate(whole, weights)));

@@ -47,8 +47,8 @@ TEST_CASE("a matrix that cannot be factored throws, but has a determinant") {
 }
 
 TEST_CASE("a NaN in a matrix is never lost") {
-  for (const auto& [count, order] : {std::pair{1, 2}, {1, 70}, {3, 5}}) {
-    for (const auto& [row, column] : {std::pair{0, 0}, {-1, 0}, {-1, -1}}) {
+  for (const auto& [count, order] : std::vector<std::pair<int, int>>{{1, 2}, {1, 70}, {3, 5}}) {
+    for (const auto& [row, column] : std::vector<std::pair<int, int>>{{0, 0}, {-1, 0}, {-1, -1}}) {
       CAPTURE(order * 100 + row * 10 + column);
       array<double, 3> a = broadcast_to(plait::eye<double>(order) + 1, count, order, order);
       slice(a, -1, row, column) = nan;

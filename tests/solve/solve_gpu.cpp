@@ -16,7 +16,7 @@ array<double, 3> random_systems(std::int64_t count, std::int64_t order) {
 
 TEST_CASE("substitutions can be captured and looped, for one matrix or a batch, and one column or many") {
   for (const auto& [count, order, columns] :
-       {std::array{1, 700, 1}, {1, 700, 90}, {50, 70, 1}, {50, 70, 3}, {9, 5, 2}}) {
+       std::vector<std::array<int, 3>>{{1, 700, 1}, {1, 700, 90}, {50, 70, 1}, {50, 70, 3}, {9, 5, 2}}) {
     CAPTURE(count * 1000 + columns);
     const array<double, 3> a = random_systems(count, order),
                            b = plait::random_normal<double>(2, count, order, columns);
