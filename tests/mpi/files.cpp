@@ -81,11 +81,8 @@ TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") 
       (mpi::load_npy<int, 2, space>(MPI_COMM_WORLD, is_last ? folder.path / "absent.npy" : path)),
       doctest::Contains("absent.npy': No such file"), plait::io_error);
 
-  // As if the disk were full. It shows on whichever rank MPI has write the end.
+  // As if the disk were full after the header, or in the middle. It shows on whichever rank MPI has write the end.
   const spread<int, 2> other = u + 1;
-  rlimit usual{};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit small{20'000, usual.rlim_max};
   static const char* watched;
   static std::array<char, 32'768> midway;  // what a process that was killed at that point would leave
   static volatile std::sig_atomic_t length;
@@ -96,11 +93,16 @@ TEST_CASE("a failure on one rank throws on all, and leaves the old file whole") 
     length = static_cast<int>(::read(file, midway.data(), midway.size()));
     close(file);
   });
-  setrlimit(RLIMIT_FSIZE, &small);
-  CHECK_THROWS_AS(mpi::save_npy(path, other), plait::io_error);
-  setrlimit(RLIMIT_FSIZE, &usual);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  for (const rlim_t bytes : {128, 20'000}) {
+    const rlimit small{bytes, usual.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &small);
+    CHECK_THROWS_AS(mpi::save_npy(path, other), plait::io_error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    CHECK(bytes_of(path) == before);
+  }
   static_cast<void>(std::signal(SIGXFSZ, handler));
-  CHECK(bytes_of(path) == before);
   int witnesses = length > 0 ? 1 : 0;
   if (witnesses > 0) CHECK(std::string(midway.data(), length) == before);
   MPI_Allreduce(MPI_IN_PLACE, &witnesses, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
