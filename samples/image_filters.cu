@@ -102,9 +102,9 @@ bool image_filters(sample::arguments& args) {
   using plait::boundary::nearest;
   const plait::matrix<float> binomial{{1, 2, 1}, {2, 4, 2}, {1, 2, 1}};
   const std::array right{
-      apply("blur", cast<std::uint8_t>(correlate(in, expand_dims(binomial / 16, 2), nearest)), in, panel(1),
-            plain_blur),
-      apply("Sobel", cast<std::uint8_t>(plait::stencil<1, 1, 0>(in, sobel{}, nearest)), in, panel(2),
+      apply("blur", plait::cast<std::uint8_t>(correlate(in, expand_dims(binomial / 16, 2), nearest)), in,
+            panel(1), plain_blur),
+      apply("Sobel", plait::cast<std::uint8_t>(plait::stencil<1, 1, 0>(in, sobel{}, nearest)), in, panel(2),
             plain_sobel),
       apply("median", plait::stencil<1, 1, 0>(in, median{}, nearest), in, panel(3), plain_median)};
   sample::write_bmp(path, sheet);

@@ -42,7 +42,7 @@ bool kmeans(sample::arguments& args) {
 
   // Point k was drawn around centre k. The mean of m such points strays by about 1 / sqrt(m).
   const auto in_order = take(centres, slice(found.labels, plait::range{0, clusters}), 0);
-  const auto expected = plait::to_vector(cast<double>(planted));
+  const auto expected = plait::to_vector(plait::cast<double>(planted));
   return sample::agree("the planted centres", plait::to_vector(in_order), expected,
                        5 / std::sqrt(static_cast<double>(n) / clusters));
 }

@@ -23,7 +23,7 @@ struct lloyd {
     labels = argmin(distances(), 1);
     sums = 0;
     add_at(sums, labels, points);
-    centres = sums / cast<float>(expand_dims(bincount(labels, centres.extent(0)), 1));
+    centres = sums / plait::cast<float>(expand_dims(bincount(labels, centres.extent(0)), 1));
   }
 };
 

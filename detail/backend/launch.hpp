@@ -11,7 +11,14 @@
 #include <cuda_pipeline_primitives.h>
 #pragma GCC diagnostic pop
 
+#include <algorithm>
 #include <bit>
+
+#ifdef __CUDA_ARCH_LIST__  // CUDA 12 compiles for 5.2 unless it is told otherwise
+static_assert(std::min({__CUDA_ARCH_LIST__}) >= 700,
+              "plait: kernels need compute capability 7.0 or later; give nvcc -arch=native, or set "
+              "CMAKE_CUDA_ARCHITECTURES");
+#endif
 
 namespace plait::detail {
 

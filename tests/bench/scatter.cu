@@ -14,7 +14,7 @@ struct indices_below {
   std::vector<int> on_host;
 
   explicit indices_below(int cells, bool are_equal = false)
-      : on_device(cast<int>(plait::random_uniform<double>(2, n) * (are_equal ? 0 : cells)) +
+      : on_device(plait::cast<int>(plait::random_uniform<double>(2, n) * (are_equal ? 0 : cells)) +
                   (are_equal ? cells / 2 : 0)),
         on_host(plait::to_vector(on_device)) {}
 
@@ -28,7 +28,7 @@ struct indices_below {
 
 void count_bins(int bins, bool by_edges, bool are_equal, double target) {
   const indices_below indices(bins, are_equal);
-  const plait::vector<float> values = (cast<float>(indices.on_device) + 0.5F) / bins;
+  const plait::vector<float> values = (plait::cast<float>(indices.on_device) + 0.5F) / bins;
   plait::vector<std::int64_t> out;
   on_device(
       {.plait =

@@ -37,8 +37,8 @@ TEST_CASE("arithmetic on halves has the bits of a float's rounded result, for al
   const auto errors = [&](const auto& got, const auto& exact) {
     return count_nonzero(plait::map(is_wrong, got, exact)).item();
   };
-  const auto x = cast<float>(a);
-  const auto y = cast<float>(b);
+  const auto x = plait::cast<float>(a);
+  const auto y = plait::cast<float>(b);
   CHECK(errors(a + b, x + y) == 0);
   CHECK(errors(a - b, x - y) == 0);
   CHECK(errors(a * b, x * y) == 0);

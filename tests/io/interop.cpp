@@ -59,7 +59,7 @@ TEST_CASE("copies that are not waited for go to and from pinned memory") {
   plait::copy(plait::matrix<int, plait::host>{{1, 2}, {3, 4}}, there);
   auto m = matrix<float>::uninitialized(2, 2);
   copy_async(there, transpose(m));
-  copy_async(cast<int>(m) * 10, back);
+  copy_async(plait::cast<int>(m) * 10, back);
   plait::synchronize<space>();
   CHECK(values_of(back) == dense{{2, 2}, {10, 30, 20, 40}});
   CHECK_THROWS_AS(copy_async(slice(there, plait::range{1}), m), plait::shape_error);

@@ -116,7 +116,7 @@ TEST_CASE("slices are right though the corners of their halo lie outside the arr
   // All the shifts add up to 3, so the first cell that is read is (0, 3), and the last is (3, 0) from the result's last.
   const auto position = [&](const index& at) { return at[0] * pitch + at[1] - 3; };
   vector<float> a = plait::iota<int>(position({shape[0] + 2, shape[1]})) % 7;
-  vector<std::int16_t> b = cast<std::int16_t>(a);
+  vector<std::int16_t> b = plait::cast<std::int16_t>(a);
   const auto slices = [&](auto* cells) {
     return [=](const index& shift) {
       return plait::make_strided_view<space>(cells + position(shift), to_array<2>(shape),

@@ -189,11 +189,11 @@ struct both_neighbours {
 
 TEST_CASE("get gives one field of a zip or of a stencil, and fuses") {
   const vector<int> v{1, 2, 3};
-  CHECK(values_of(get<1>(zip(v, 2 * v))) == list({2, 4, 6}));
+  CHECK(values_of(plait::get<1>(zip(v, 2 * v))) == list({2, 4, 6}));
   const auto pairs = plait::stencil<1>(v, both_neighbours{});
-  static_assert(has_type<decltype(get<1>(pairs)), float>);
-  CHECK(values_of(10 * get<0>(pairs) + get<1>(pairs)) == list({2, 13, 20}));
-  CHECK(explain(get<0>(pairs) + 1).kernels() == 1);
+  static_assert(has_type<decltype(plait::get<1>(pairs)), float>);
+  CHECK(values_of(10 * plait::get<0>(pairs) + plait::get<1>(pairs)) == list({2, 13, 20}));
+  CHECK(explain(plait::get<0>(pairs) + 1).kernels() == 1);
 }
 
 TEST_CASE("tie takes reductions and stencils") {

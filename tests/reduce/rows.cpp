@@ -55,8 +55,8 @@ TEST_CASE("contiguous rows of narrow cells are right wherever they start in a pa
     const dense places = naive_reduce(cells, {1}, [](const auto& row) {
       return static_cast<double>(std::ranges::max_element(row) - row.begin());
     });
-    const matrix<std::int16_t> got = cast<std::int16_t>(x.view() + sum(x.view(), 1, plait::keepdims) +
-                                                        argmax(x.view(), 1, plait::keepdims));
+    const matrix<std::int16_t> got = plait::cast<std::int16_t>(x.view() + sum(x.view(), 1, plait::keepdims) +
+                                                               argmax(x.view(), 1, plait::keepdims));
     CHECK(values_of(got) ==
           tabulate(shape, [&](const index& at) { return cells[at] + sums[at] + places[at]; }));
   }

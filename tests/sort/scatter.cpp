@@ -106,7 +106,7 @@ TEST_CASE("updates read the old values of their destination, and can be recorded
 
 TEST_CASE("real sums at indices have the same bits in every run") {
   for (const int cells : {5, 5000, 13'000}) {
-    const vector<int> indices = cast<int>(plait::random_uniform<float>(1, 30'000) * cells);
+    const vector<int> indices = plait::cast<int>(plait::random_uniform<float>(1, 30'000) * cells);
     const vector<float> values = plait::random_normal<float>(2, 30'000);
     vector<float> first = plait::zeros<float>(cells), second = first;
     add_at(first, indices, values);

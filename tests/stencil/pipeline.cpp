@@ -258,7 +258,7 @@ TEST_CASE("stages may take and give several fields") {
   const auto product = [&](const boundary::rule<>& first) {
     const auto b = boundary::per_field(first, boundary::odd(1));
     const auto twice = plait::stencil<1>(plait::stencil<1>(zip(u, v), slopes{}, b), slopes{}, b);
-    return get<0>(twice) * get<1>(twice);
+    return plait::get<0>(twice) * plait::get<1>(twice);
   };
   CHECK(values_of(product(boundary::zero)) == list({20, -5, -12}));  // of 1 3 -2 and 3 4 0
   CHECK(explain(product(boundary::zero)).kernels() == 1);

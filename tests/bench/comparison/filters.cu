@@ -25,8 +25,8 @@ struct biquad {
 
   PLAIT_FN cuda::std::tuple<float, float, float> operator()(
       const cuda::std::tuple<float, float, float>& carry, float x) const {
-    const float y = a0 * x + get<1>(carry);
-    return {y, a1 * x + b1 * y + get<2>(carry), a2 * x + b2 * y};
+    const float y = a0 * x + cuda::std::get<1>(carry);
+    return {y, a1 * x + b1 * y + cuda::std::get<2>(carry), a2 * x + b2 * y};
   }
 };
 
