@@ -65,12 +65,13 @@ struct shifted_layout {
 
   bool find_halos() {
     fields.back().low = fields.back().high = {};
-    for (auto reader = fields.rbegin(); reader != fields.rend(); ++reader) {
-      if (largest(reader->halo()) > tuning::shifted_halo) return false;
-      for (const auto& [number, shift] : reader->operands) {
+    for (std::size_t k = fields.size(); k-- > 0;) {
+      const tile_field& reader = fields[k];
+      if (largest(reader.halo()) > tuning::shifted_halo) return false;
+      for (const auto& [number, shift] : reader.operands) {
         for (const int axis : {0, 1}) {
-          fields[number].low[axis] = lesser(fields[number].low[axis], reader->low[axis] + shift[axis]);
-          fields[number].high[axis] = greater_of(fields[number].high[axis], reader->high[axis] + shift[axis]);
+          fields[number].low[axis] = lesser(fields[number].low[axis], reader.low[axis] + shift[axis]);
+          fields[number].high[axis] = greater_of(fields[number].high[axis], reader.high[axis] + shift[axis]);
         }
       }
     }
