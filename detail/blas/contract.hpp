@@ -10,6 +10,10 @@
 
 namespace plait::detail {
 
+/// The rows of a right side, which is a vector only if it has one axis, run along this axis.
+template <class B>
+inline constexpr int side_axis = greater_of(B::rank - 2, 0);
+
 /// The left child has axes for the batch, the rows and the depth, and the right one for the batch, the depth and the columns.
 /// These are their numbers. The batches broadcast.
 struct contract_op {

@@ -110,6 +110,13 @@ PLAIT_INLINE constexpr vec<T, A + B> concatenated(const vec<T, A>& a, const vec<
   return result;
 }
 
+/// Of a window that reaches so far on each side of a cell.
+template <class Int, int Rank>
+PLAIT_INLINE constexpr vec<Int, Rank> window_extents(const vec<Int, Rank>& before,
+                                                     const vec<Int, Rank>& after) {
+  return before + after + splat<Rank>(Int{1});
+}
+
 /// `at`, moved along its last axis.
 template <class Int, int Rank, class Cells>
 PLAIT_INLINE constexpr vec<Int, Rank> along_row(vec<Int, Rank> at, Cells cells) {

@@ -12,7 +12,7 @@ template <class Stage>
 consteval bool has_small_window() {
   if constexpr (window_node<Stage>) {
     constexpr auto radius = vec_cast<index_t>(rule_of<Stage>::radius());
-    return product(radius + radius + splat<Stage::rank>(1)) <= tuning::inlined_cells;
+    return product(window_extents(radius, radius)) <= tuning::inlined_cells;
   } else {
     return weighted_node<Stage> || box_node<Stage>;
   }
@@ -58,7 +58,7 @@ struct stencil_reader {
     dims<Rank> tap{};
     if constexpr (requires { Rule::radius(); }) {
       constexpr auto radius = vec_cast<index_t>(Rule::radius());
-      constexpr dims<Rank> extents = radius + radius + splat<Rank>(1);
+      constexpr dims<Rank> extents = window_extents(radius, radius);
       pack<vec<field_t<K, In>, product(extents)>...> copy;
       const pointers_to<In> cells(nth<K>(copy).begin()...);
       PLAIT_NO_UNROLL
@@ -68,7 +68,7 @@ struct stencil_reader {
     } else {
       Out total{};
       if constexpr (sizeof...(Weights) == 0) total = Rule::template identity<Out>();
-      for (const dims<Rank> extents = input.halo.before + input.halo.after + splat<Rank>(1);
+      for (const dims<Rank> extents = window_extents(input.halo.before, input.halo.after);
            tap[0] < extents[0]; advance(tap, extents)) {
         if constexpr (sizeof...(Weights) == 0) {
           total = rule(total, input.cell(corner + tap));

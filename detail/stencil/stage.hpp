@@ -25,7 +25,7 @@ consteval bool tiles_fit() {
     return streaming_layout_of<Stencil>::fits;
   } else {
     constexpr auto radius = vec_cast<index_t>(rule_of<Stencil>::radius());
-    return product(along_row(radius + radius + splat<Stencil::rank>(1), 20)) *
+    return product(along_row(window_extents(radius, radius), 20)) *
                field_bytes<value_of<input_of<Stencil>>> <=
            tuning::tile_bytes;
   }

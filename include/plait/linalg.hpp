@@ -79,7 +79,7 @@ auto matmul(const A& a, const B& b) {
                 "plait: matmul takes vectors and matrices; to scale by a number use *");
   const auto& left = detail::node_of(a);
   const auto& right = detail::node_of(b);
-  constexpr int depth_axis = detail::greater_of(B::rank - 2, 0);
+  constexpr int depth_axis = detail::side_axis<B>;
   if (left.shape.back() != right.shape[depth_axis])
     detail::fail<shape_error>("matmul", "the inner sizes of shapes ", a.shape(), " and ", b.shape(),
                               " differ");

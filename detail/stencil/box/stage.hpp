@@ -5,12 +5,11 @@
 #include <plait/detail/stencil/box/host.hpp>
 #include <plait/detail/stencil/box/layout.hpp>
 #include <plait/detail/stencil/by_axes.hpp>
-#include <plait/detail/stencil/streaming/sums_layout.hpp>
+#include <plait/detail/stencil/streaming/sums_stage.hpp>
 #include <plait/detail/stencil/tuning.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/box/cuda.hpp>
-#include <plait/detail/stencil/streaming/sums_cuda.hpp>
 #endif
 
 namespace plait::detail {

@@ -57,7 +57,7 @@ window_pieces<Rank> pieces_of(const halo_rules<Axis, Rank>& halo) {
   dims<Rank> front = halo.before;
   front.back() = round_up<index_t>(front.back(), correlate_width<T>);
   const dims<Rank> padding = front - halo.before;
-  const dims<Rank> taps = front + halo.after + splat<Rank>(1);
+  const dims<Rank> taps = window_extents(front, halo.after);
   const dims<Rank> piece = piece_of(taps, vec_cast<index_t>(correlate_item<T, Rank>), correlate_width<T>,
                                     tuning::correlate_bytes / sizeof(T));
   return {front,

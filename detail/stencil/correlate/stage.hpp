@@ -4,11 +4,10 @@
 #include <plait/detail/stencil/correlate/host.hpp>
 #include <plait/detail/stencil/correlate/interleaved.hpp>
 #include <plait/detail/stencil/correlate/weights.hpp>
-#include <plait/detail/stencil/streaming/sums_layout.hpp>
+#include <plait/detail/stencil/streaming/sums_stage.hpp>
 
 #ifdef __CUDACC__
 #include <plait/detail/stencil/correlate/cuda.hpp>
-#include <plait/detail/stencil/streaming/sums_cuda.hpp>
 #endif
 
 namespace plait::detail {

@@ -59,7 +59,7 @@ inline double plane_time(const std::vector<pipeline_step<3>>& steps) {
     time += times[static_cast<int>(step.kind)];
     if (step.weight_bytes > 0)
       time +=
-          tuning::pipeline_tap_time * static_cast<double>(product(step.radius + splat<3>(1) + step.radius));
+          tuning::pipeline_tap_time * static_cast<double>(product(window_extents(step.radius, step.radius)));
   }
   return time;
 }

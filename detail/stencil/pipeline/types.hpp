@@ -14,7 +14,7 @@ template <class Stage>
 consteval bool has_pipeline_step() {
   if constexpr (window_node<Stage>) {
     constexpr auto radius = vec_cast<index_t>(rule_of<Stage>::radius());
-    return product(radius + radius + splat<Stage::rank>(1)) <= tuning::pipeline_window;
+    return product(window_extents(radius, radius)) <= tuning::pipeline_window;
   } else {
     return weighted_node<Stage> ||
            (std::same_as<rule_of<Stage>, box_sum_rule> && !complex_number<value_of<Stage>>);
@@ -47,7 +47,7 @@ struct pipeline_types {
       return weights_for<tuning::pipeline_taps>(executor, stage.op.rule.weights);
     } else {
       using weight = std::conditional_t<box_node<Stage>, value_of<Stage>, int>;
-      return make_constant(weight{1}, stage.op.halo.before + stage.op.halo.after + splat<Stage::rank>(1));
+      return make_constant(weight{1}, window_extents(stage.op.halo.before, stage.op.halo.after));
     }
   }
 

@@ -12,7 +12,7 @@ namespace plait::detail {
 /// Puts the weights in shared memory, where each column of the window is a run of whole packets.
 template <int Threads, class Weights, class T>
 __device__ __forceinline__ void load_weights(const Weights& reader, const cell_index<3>& radius, T* weights) {
-  const cell_index<3> taps = radius + splat<3>(1) + radius;
+  const cell_index<3> taps = window_extents(radius, radius);
   PLAIT_NO_UNROLL
   for (int number = static_cast<int>(threadIdx.x); number < product(taps); number += Threads) {
     const cell_index<3> tap = position_in(taps, number);

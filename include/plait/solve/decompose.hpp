@@ -301,7 +301,7 @@ auto pinv(const E& a, std::optional<double> rtol = {}, None... /*none*/) {
 template <detail::memory_space Fallback = default_space, expression A, expression B, detail::nothing... None>
 auto lstsq(const A& a, const B& b, std::optional<double> rtol = {}, None... /*none*/) {
   using space = detail::space_of<A, detail::space_of<B, Fallback>>;
-  if (a.extent(-2) != b.extent(std::max(B::rank - 2, 0)))
+  if (a.extent(-2) != b.extent(detail::side_axis<B>))
     detail::fail<shape_error>("lstsq", "shapes ", a.shape(), " and ", b.shape(),
                               " differ in their number of rows");
   const auto [left, right] = detail::inverse_factors<detail::working_t<A, B>, space>("lstsq", a, rtol);

@@ -56,10 +56,6 @@ struct triangular_factors {
   }
 };
 
-/// The rows of right sides run along this axis.
-template <class B>
-inline constexpr int side_axis = greater_of(B::rank - 2, 0);
-
 template <int Rank, class B>
 void check_sides(const char* name, const dims<Rank>& shape, const B& b) {
   static_assert(B::rank > 0, "plait: the right side of a system is a vector or a matrix");
