@@ -30,7 +30,7 @@ TEST_CASE("a small whole power is within 7 ulps, and has the C library's zeros, 
       CAPTURE(bases[k]);
       const auto exact = static_cast<float>(std::pow(double{bases[k]}, exponent));
       const auto ulps =
-          cuda::std::bit_cast<std::uint32_t>(powers[k]) - cuda::std::bit_cast<std::uint32_t>(exact);
+          plait::detail::copy_bits<std::uint32_t>(powers[k]) - plait::detail::copy_bits<std::uint32_t>(exact);
       CHECK((std::isnan(exact) ? std::isnan(powers[k]) : ulps + 7 <= 14));
     }
   }
@@ -81,14 +81,14 @@ TEST_CASE("complex functions are right on branch cuts, near overflow and for sma
 #ifdef PLAIT_TEST_DEVICE
 struct float_of_bits {
   PLAIT_FN float operator()(std::int64_t bits) const {
-    return cuda::std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    return plait::detail::copy_bits<float>(static_cast<std::uint32_t>(bits));
   }
 };
 
 struct is_wrong_root {
   PLAIT_FN bool operator()(float root, float x) const {
     const auto right = static_cast<float>(std::sqrt(double{x}));
-    return x >= 0 ? cuda::std::bit_cast<int>(root) != cuda::std::bit_cast<int>(right)
+    return x >= 0 ? plait::detail::copy_bits<int>(root) != plait::detail::copy_bits<int>(right)
                   : !cuda::std::isnan(root);
   }
 };
