@@ -5,6 +5,7 @@
 // and is written out unless it is in memory already.
 #pragma once
 
+#include <plait/detail/expr/generate.hpp>
 #include <plait/detail/expr/math.hpp>
 #include <plait/detail/kron/apply/node.hpp>
 #include <plait/detail/kron/apply/term.hpp>
