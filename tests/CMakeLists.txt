@@ -147,7 +147,7 @@ if(plait_use_cuda)
   add_subdirectory(linked)
 endif()
 
+add_subdirectory(manual) # the longest to compile, so it starts first
 add_subdirectory(flags)
-add_subdirectory(manual)
 add_subdirectory(misuse)
 add_subdirectory(released)
