@@ -11,6 +11,9 @@ inline constexpr int warp_size = 32;
 inline constexpr index_t multiprocessors = 132;
 inline constexpr int processor_shared_bytes = 228 * 1024;
 
+/// The blocks that a multiprocessor has shared memory for. It keeps 1 KiB of each for itself.
+constexpr int blocks_that_fit(int shared_bytes) { return processor_shared_bytes / (shared_bytes + 1024); }
+
 /// A block that has a thread for each item. A small one spreads few items over all multiprocessors.
 inline constexpr int item_threads = 128;
 

@@ -4,6 +4,7 @@
 #include <plait/detail/blas/gemm.hpp>
 #include <plait/detail/blas/tuning.hpp>
 #include <plait/detail/core/divider.hpp>
+#include <plait/detail/core/space.hpp>
 #include <plait/detail/expr/arithmetic.hpp>
 
 namespace plait::detail {

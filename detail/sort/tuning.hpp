@@ -76,9 +76,9 @@ inline constexpr int private_loads = 4;
 /// Warps pay for each cell of a row, and a sort mostly for its index, so longer rows than this are sorted.
 inline constexpr int private_row = 4;
 
-/// The blocks for each 2^27 updates: as many as an H100 holds at once. It keeps 1 KiB of each for itself.
-constexpr index_t private_blocks(index_t shared_bytes) {
-  return multiprocessors * lesser<index_t>(processor_shared_bytes / (shared_bytes + 1024), 6);
+/// The blocks for each 2^27 updates: as many as an H100 holds at once.
+constexpr index_t private_blocks(int shared_bytes) {
+  return multiprocessors * lesser(blocks_that_fit(shared_bytes), 6);
 }
 
 }  // namespace plait::detail::tuning

@@ -11,7 +11,7 @@ struct private_layout {
   int team = 1;
   int threads = 0;
   index_t blocks = 0;
-  std::size_t shared_bytes = 0;
+  int shared_bytes = 0;
 
   /// An index stands for `row_cells` of the updates.
   private_layout(index_t updates, index_t cells, index_t row_cells, int sum_bytes) {
@@ -21,10 +21,10 @@ struct private_layout {
     threads = static_cast<int>(lesser<index_t>(fitting * team / warp * warp, tuning::private_threads));
     if (threads == 0) return;
     const index_t teams = threads / team;
-    shared_bytes = static_cast<std::size_t>(teams * cells * sum_bytes);
+    shared_bytes = static_cast<int>(teams * cells * sum_bytes);
     const index_t least = greater_of<index_t>(index_t{team} * tuning::tally_least_updates, cells);
     blocks = lesser(ceil_div(updates, teams * least),
-                    tuning::private_blocks(teams * cells * sum_bytes) * ceil_div(updates, index_t{1} << 27));
+                    tuning::private_blocks(shared_bytes) * ceil_div(updates, index_t{1} << 27));
   }
 };
 

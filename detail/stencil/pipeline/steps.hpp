@@ -42,7 +42,7 @@ struct padded_taps {
   template <class Axis>
   padded_taps(const halo_rules<Axis, Rank>& halo, int width)
       : before(vec_cast<int>(halo.before)),
-        extents(vec_cast<int>(halo.before + halo.after) + splat<Rank>(1)),
+        extents(vec_cast<int>(window_extents(halo.before, halo.after))),
         padding(-before.back() & (width - 1)),
         pitch(round_up(padding + extents.back(), width)) {}
 

@@ -117,8 +117,7 @@ inline std::optional<pipeline_layout<1, 3>> lay_out_streamed(const std::vector<p
   std::vector<plane_address> rings;
   const int bytes = place_rings(steps, halos, rings);
   if (bytes > capacity) return {};
-  const int resident =
-      lesser(tuning::processor_shared_bytes / (bytes + 1024), tuning::streamed_pipeline_blocks);
+  const int resident = lesser(tuning::blocks_that_fit(bytes), tuning::streamed_pipeline_blocks);
   const index_t at_once = tuning::multiprocessors * resident;
   const index_t overlap = 2 * margin[0] + tuning::pipeline_ahead + 1;
   const column_tiling columns = quickest_columns(shape, longest, overlap, at_once);
