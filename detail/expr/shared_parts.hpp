@@ -217,7 +217,7 @@ auto make_root_reader(const Node& source) {
   }
 }
 
-template <class Node, class Space>
-using root_reader_of = decltype(make_root_reader<target<Space>>(std::declval<const Node&>()));
+template <class Node, class Space, bool Loads = false>
+using root_reader_of = decltype(make_root_reader<target<Space>, Loads>(std::declval<const Node&>()));
 
 }  // namespace plait::detail

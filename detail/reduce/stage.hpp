@@ -35,8 +35,7 @@ struct reduce_axes {
   axis_map<kept_count, Rank> kept;
   axis_map<Count, Rank> reduced;
   dims<Count> position_strides{};
-  index_t kept_pitch;
-  index_t reduced_pitch;
+  bool is_kept_closer;  // in the memory of the largest operand
 
   /// `ends` are the destination and the epilogue, at the input's rank.
   template <class Input, class... Ends>
@@ -52,14 +51,15 @@ struct reduce_axes {
       reduced = merge_in_order(input.shape, by_pitch(axes, pitches), input, position);
     }
     position_strides = remap(position, reduced).strides;
-    kept_pitch = inner_product(kept.steps.back(), pitches);
-    reduced_pitch = inner_product(reduced.steps.back(), pitches);
+    // An operand that is the same for every output, as in a sum over all pairs, has no neighbours that way.
+    const auto pitch_of = [&](const dims<Rank>& step) { return inner_product(step, pitches); };
+    is_kept_closer = std::ranges::any_of(kept.steps, pitch_of) &&
+                     pitch_of(kept.steps.back()) < pitch_of(reduced.steps.back());
   }
 
   /// Packets go along whichever group lies closer in memory, unless the reduced rows are too short.
   [[nodiscard]] bool down_columns(int least_row) const {
-    return kept_count > 0 && kept.shape.back() > 1 &&
-           (kept_pitch < reduced_pitch || reduced.shape.back() < least_row);
+    return kept_count > 0 && kept.shape.back() > 1 && (is_kept_closer || reduced.shape.back() < least_row);
   }
 
   template <class Input>

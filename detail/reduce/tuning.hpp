@@ -11,6 +11,9 @@ inline constexpr int reduce_threads = 256;
 inline constexpr int reduce_batch = 4;
 inline constexpr int reduce_resident = 4;
 
+/// With more operands than this, a repeated part of the input is loaded once. That costs 1% where none is repeated.
+inline constexpr int reduce_many_leaves = 8;
+
 /// A row shorter than this is left to one thread.
 inline constexpr int reduce_least_row = 8;
 

@@ -7,6 +7,7 @@
 #include <plait/detail/expr/shared_parts.hpp>
 #include <plait/detail/reduce/accumulate.hpp>
 #include <plait/detail/reduce/node.hpp>
+#include <plait/detail/reduce/tuning.hpp>
 
 #include <bit>
 
@@ -98,11 +99,13 @@ struct reduce_worker {
   static constexpr int kept = Job::kept;
   static constexpr int reduced = Job::reduced;
   static constexpr bool computes = computes_stages<decltype(Job::input)>;
+  static constexpr bool shares_loads =
+      gpu_space<Space> && !computes && leaf_count<decltype(Job::input)> > tuning::reduce_many_leaves;
   using reducer_type = decltype(Job::reducer);
   using state = typename reducer_type::state;
 
   reducer_type reducer;
-  root_reader_of<decltype(Job::input), Space> input;
+  root_reader_of<decltype(Job::input), Space, shares_loads> input;
   reader_of<decltype(Job::destination), Space> destination;
   reader_of<decltype(Job::epilogue), Space> epilogue;
   packet_walk<reduced> packets;
@@ -115,7 +118,7 @@ struct reduce_worker {
 
   explicit reduce_worker(const Job& job)
       : reducer(job.reducer),
-        input(make_root_reader<target<Space>>(job.input)),
+        input(make_root_reader<target<Space>, shares_loads>(job.input)),
         destination(make_reader<target<Space>>(job.destination)),
         epilogue(make_reader<target<Space>>(job.epilogue)),
         packets(job.extents, 0, job.extents.back() / (DownColumns ? 1 : width), job.layout),

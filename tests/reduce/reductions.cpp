@@ -58,6 +58,32 @@ TEST_CASE("the input, the expression around it and a strided destination fuse wi
   }
 }
 
+TEST_CASE("a sum over all pairs goes along rows, and is right whichever of its parts are equal") {
+  dice rng(240);
+  for (const index& shape : {index{5, 1031}, index{70, 70}, index{301, 9}}) {
+    scattered<float, 2> targets(rng, index{3, shape[0]}), sources(rng, index{3, shape[1]});
+    const auto apart = [&](int axis) {
+      return slice(sources.view(), axis) - expand_dims(slice(targets.view(), axis), 1);
+    };
+    for (const int other : {0, 1}) {
+      const auto total = sum(apart(0) * apart(other) + apart(1) * apart(1) + apart(2) * apart(0), 1);
+      const vector<float> out = total;
+      CHECK(values_of(out) == tabulate({shape[0]}, [&](const index& at) {
+              double expected = 0;
+              for (std::int64_t k = 0; k < shape[1]; ++k) {
+                const auto d = [&](int axis) {
+                  return sources.data[{axis, k}] - targets.data[{axis, at[0]}];
+                };
+                expected += d(0) * d(other) + d(1) * d(1) + d(2) * d(0);
+              }
+              return expected;
+            }));
+      if (shape[1] >= shape[0])
+        CHECK((std::ostringstream() << explain(out, total)).str().find("along rows") != std::string::npos);
+    }
+  }
+}
+
 TEST_CASE("a destination inside the input gets the sums of the old values") {
   matrix<float> a = plait::ones<float>(300, 300);
   slice(a, 0) = sum(a, 1);
