@@ -20,7 +20,7 @@ inline constexpr int map_long_column = 4;
 inline constexpr int map_branching_leaves = 32;
 
 /// A tile of shifted slices: the threads across it, the most cells of halo on both sides together, its rows, and those of a packet.
-/// A multiprocessor holds four blocks, so that some load while the others compute. These are estimates.
+/// A multiprocessor holds four blocks, so that some load while the others compute.
 inline constexpr int shifted_team = 128;
 inline constexpr int shifted_threads = shifted_team + warp_size;
 inline constexpr int shifted_halo = 8;

@@ -77,8 +77,8 @@ inline constexpr int private_loads = 4;
 inline constexpr int private_row = 4;
 
 /// The blocks for each 2^27 updates: as many as an H100 holds at once.
-constexpr index_t private_blocks(int shared_bytes) {
-  return multiprocessors * lesser(blocks_that_fit(shared_bytes), 6);
+constexpr index_t private_blocks(int threads, int shared_bytes) {
+  return multiprocessors * lesser(blocks_that_fit(shared_bytes), 6 * private_threads / threads);
 }
 
 }  // namespace plait::detail::tuning

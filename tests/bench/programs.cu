@@ -286,7 +286,7 @@ const workloads program_workloads{
     {"biharmonic_odd", odd(biharmonic)},
     {"biharmonic_narrow", [] { biharmonic<float>({n / 100, 100, 0}); }},
     {"biharmonic_double", [] { biharmonic<double>({side, side, 0}); }},
-    {"biharmonic_slices", usual(biharmonic_slices, 0)},
+    {"biharmonic_slices", usual(biharmonic_slices, 1.2)},
     {"biharmonic_slices_odd", odd(biharmonic_slices)},
     {"biharmonic_slices_narrow", [] { biharmonic_slices<float>({n / 40, 40, 0}); }},
     {"biharmonic_slices_double", [] { biharmonic_slices<double>({side, side, 0}); }},

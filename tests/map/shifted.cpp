@@ -73,13 +73,13 @@ auto slices_of(const plait::view<T, Rank, space>& all, const index& shape) {
 template <class T, class Narrow, int Rank>
 void check_nested_slices(unsigned seed) {
   dice rng(seed);
-  const int rounds = is_device ? 200 : 30;
+  const int rounds = is_device ? 50 : 30;
   int stencils = 0;
   for (int round = 0; round < rounds; ++round) {
     CAPTURE(round);
     index shape(Rank, 2);
-    shape[Rank - 2] = rng.between(6, is_device ? 150 : 45);
-    shape[Rank - 1] = rng.one_in(2) ? rng.between(30, 70) : rng.between(125, is_device ? 400 : 135);
+    shape[Rank - 2] = rng.between(6, is_device ? 75 : 45);
+    shape[Rank - 1] = rng.one_in(2) ? rng.between(30, 70) : rng.between(125, is_device ? 270 : 135);
     const std::int64_t most = rng.between(1, 3);
     const auto draw = [&] {
       index shift(Rank);

@@ -24,7 +24,7 @@ struct private_layout {
     shared_bytes = static_cast<int>(teams * cells * sum_bytes);
     const index_t least = greater_of<index_t>(index_t{team} * tuning::tally_least_updates, cells);
     blocks = lesser(ceil_div(updates, teams * least),
-                    tuning::private_blocks(shared_bytes) * ceil_div(updates, index_t{1} << 27));
+                    tuning::private_blocks(threads, shared_bytes) * ceil_div(updates, index_t{1} << 27));
   }
 };
 
