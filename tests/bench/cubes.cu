@@ -162,8 +162,7 @@ struct stream_and_collide {
   template <int>
   using population = plait::window<float, 1, 1, 1>;
 
-  PLAIT_FN auto operator()(population<Q>... each) const {
-    const float f[] = {each(-velocity(Q, 0), -velocity(Q, 1), -velocity(Q, 2))...};
+  static PLAIT_FN auto collide(const cuda::std::array<float, sizeof...(Q)>& f) {
     const float density = (f[Q] + ...);
     const auto flow = [&](int axis) {
       return ((f[Q] * static_cast<float>(velocity(Q, axis))) + ...) / density;
@@ -182,27 +181,36 @@ struct stream_and_collide {
     };
     return cuda::std::tuple(relaxed(Q)...);
   }
+
+  PLAIT_FN auto operator()(population<Q>... each) const {
+    return collide({each(-velocity(Q, 0), -velocity(Q, 1), -velocity(Q, 2))...});
+  }
 };
 
-/// A collision keeps each cell's density, which is that of the populations that arrive.
 template <int... Q>
 void lattice_boltzmann(std::integer_sequence<int, Q...> /*velocities*/) {
-  const std::array now{cube(plait::random_uniform<float>(Q, 256, 256, 256) + 1)...};
+  constexpr std::int64_t edge = 256;
+  const std::array now{cube(plait::random_uniform<float>(Q, edge, edge, edge) + 1)...};
+  const std::array known{to_vector(now[Q])...};
   auto next = now;
-  cube arriving = 0 * now[0];
-  for (const int q : {Q...})
-    arriving += roll(roll(roll(now[q], velocity(q, 0), 0), velocity(q, 1), 1), velocity(q, 2), 2);
+  const auto expected = [&](std::int64_t cell) {
+    const auto arriving = [&](int q) {
+      std::int64_t from = 0;
+      for (std::int64_t axis = 0, pitch = edge * edge; axis < 3; ++axis, pitch /= edge)
+        from += (cell / pitch + edge - velocity(q, static_cast<int>(axis))) % edge * pitch;
+      return known[q][from];
+    };
+    return stream_and_collide<Q...>::collide({arriving(Q)...});
+  };
+  const auto is_right = [&]<int K>(std::integral_constant<int, K> /*population*/) {
+    return agrees(to_vector(next[K]), [&](std::int64_t cell) { return cuda::std::get<K>(expected(cell)); });
+  };
   on_device({.plait =
                  [&] {
                    tie(next[Q]...) = plait::stencil<1, 1, 1>(zip(now[Q]...), stream_and_collide<Q...>{},
                                                              plait::boundary::wrap);
                  },
-             .check =
-                 [&] {
-                   cube density = 0 * arriving;
-                   for (const cube& population : next) density += population;
-                   return is_close(density, arriving);
-                 }},
+             .check = [&] { return (is_right(std::integral_constant<int, Q>{}) && ...); }},
             {}, copy_of(bytes_of(now[Q]..., next[Q]...)), 1.2);
 }
 
