@@ -132,6 +132,9 @@ struct constant_fn {
   PLAIT_INLINE T operator()() const { return value; }
 };
 
+template <class Node>
+concept constant_node = has_op<Node, map_op<constant_fn<value_of<Node>>>>;
+
 template <class F>
 inline constexpr bool needs_origin<map_op<F>> = !std::is_empty_v<F> || !std::is_trivially_copyable_v<F>;
 template <number T>

@@ -65,7 +65,7 @@ class notation {
       return write(nth<0>(source.children), {});
     } else if constexpr (requires { source.op.text(); }) {
       return {source.op.text()};
-    } else if constexpr (has_op<Node, map_op<constant_fn<value_of<Node>>>> && number<value_of<Node>>) {
+    } else if constexpr (constant_node<Node> && number<value_of<Node>>) {
       const auto value = convert<compute_t<value_of<Node>>>(source.op.f.value);
       if constexpr (complex_number<value_of<Node>>) {
         return {join("(", value.real(), ", ", value.imag(), ")")};

@@ -17,9 +17,6 @@ template <class Node, class F>
 concept maps_with = has_op<Node, map_op<promoted_fn<value_of<Node>, F>>>;
 
 template <class Node>
-concept is_constant = has_op<Node, map_op<constant_fn<value_of<Node>>>>;
-
-template <class Node>
 concept is_eye = has_op<Node, generate_op<eye_fn<value_of<Node>>>>;
 
 template <class Node>
@@ -155,7 +152,7 @@ class term_finder {
   terms look_into(const Node& source, const A& a, const B& b) const {
     if constexpr (maps_with<Node, divide_fn>) {
       const auto one = make_constant(convert<T>(1), b.shape);
-      if constexpr (is_constant<B>)
+      if constexpr (constant_node<B>)
         return (*this)(a).scaled(divide_fn{}(T{1}, convert<T>(b.op.f.value)));
       else
         return weighted(source, make_map("divide", promoted_fn<T, divide_fn>{}, b.shape, one, b), a);
@@ -181,7 +178,7 @@ class term_finder {
   /// `source` is `weights * matrix`, element by element. A scalar in memory is a factor of 1 x 1.
   template <class Node, class Weights, class Matrix>
   terms weighted([[maybe_unused]] const Node& source, const Weights& weights, const Matrix& matrix) const {
-    if constexpr (is_constant<Weights>) {
+    if constexpr (constant_node<Weights>) {
       return (*this)(matrix).scaled(convert<T>(weights.op.f.value));
     } else {
       if (!is_uniform(weights)) return single(source);
