@@ -73,6 +73,15 @@ inline constexpr int private_threads = 128;
 inline constexpr int private_bytes = 48 * 1024;
 inline constexpr int private_loads = 4;
 
+/// A thread that keeps to a column has this many single cells in flight.
+inline constexpr int private_column_loads = 16;
+
+/// Long columns leave room for few threads, and a sort is as fast for wide rows. So unless the destination is this small, a
+/// column may have only these bytes, and needs so many updates for each row.
+inline constexpr int private_small_bytes = 8 * 1024;
+inline constexpr int private_column_bytes = 256;
+inline constexpr int private_hits = 4;
+
 /// Warps pay for each cell of a row, and a sort mostly for its index, so longer rows than this are sorted.
 inline constexpr int private_row = 4;
 

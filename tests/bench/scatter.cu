@@ -75,6 +75,25 @@ void add_into(int cells, bool is_unordered, double target, of against = of::base
             copy_of(bytes_of(indices.on_device, values)), target, against);
 }
 
+void add_rows_into(int rows, int row_cells) {
+  const std::int64_t count = n / row_cells;
+  const indices_below indices(rows);
+  const auto used = slice(indices.on_device, plait::range{0, count});
+  const operand<float, 2> values(1, count, row_cells);
+  plait::matrix<float> out = plait::zeros<float>(rows, row_cells);
+  std::vector<double> sums(out.size());
+  for (std::int64_t i = 0; i < values.size(); ++i)
+    sums[std::int64_t{indices.on_host[i / row_cells]} * row_cells + i % row_cells] += values[i];
+  on_device({.plait =
+                 [&] {
+                   out = 0;
+                   add_at(out, used, values);
+                 },
+             .check = holds(
+                 out, [&](std::int64_t cell) { return sums[cell]; }, 1e-4)},
+            {}, copy_of(bytes_of(used, values)));
+}
+
 const workloads scatter_workloads{
     {"histogram_256", [] { count_bins(256, true, false, 1.3); }},
     {"histogram_256_equal", [] { count_bins(256, true, true, 1.3); }},
@@ -86,6 +105,8 @@ const workloads scatter_workloads{
     {"add_at_1001", [] { add_into(1001, false, 0); }},
     {"add_at_12288", [] { add_into(12'288, false, 0); }},
     {"add_at_2^20", [] { add_into(1 << 20, false, 1.1); }},
+    {"add_at_64x16", [] { add_rows_into(64, 16); }},
+    {"add_at_50x131", [] { add_rows_into(50, 131); }},
     {"add_at_unordered_64", [] { add_into(64, true, 1.05); }},
     {"add_at_unordered_2^20", [] { add_into(1 << 20, true, 1.05); }},
 };

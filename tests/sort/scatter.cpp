@@ -70,6 +70,19 @@ TEST_CASE("updates are added into some thousands of cells, whether they all coll
   if constexpr (PLAIT_TEST_WIDE) check_sums_of_warps<double>(rng, 1);
 }
 
+TEST_CASE("rows of any length are added into few rows") {
+  dice rng(177);
+  for (const auto& [rows, row_cells] :
+       {std::pair{64, 16}, {1, 1}, {7, 3}, {5, 129}, {63, 50}, {200, 9}, {384, 5}}) {
+    const std::int64_t count = rng.between(4 * rows, 4 * rows + (is_emulated ? 9000 : 300'000) / row_cells);
+    CAPTURE(count);
+    scattered<float, 2> out(rng, index{rows, row_cells}), values(rng, index{count, row_cells});
+    scattered<int, 1> indices(rng, rng.values({count}, -rows - 1, rows + 1));
+    add_at(out.view(), indices.view(), values.view());
+    CHECK(out.now() == naive_update(out.data, indices.data, values.data, 0, true));
+  }
+}
+
 TEST_CASE("many wide rows are added at indices" * doctest::skip(!is_device)) {
   dice rng(175);
   for (const int rows : {1500, 4000}) {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <plait/detail/backend/warp.hpp>
+#include <plait/detail/sort/scatter/columns_cuda.hpp>
 #include <plait/detail/sort/scatter/cuda.hpp>
 #include <plait/detail/sort/scatter/layout.hpp>
 
@@ -102,10 +103,20 @@ __global__ void __launch_bounds__(tuning::private_threads)
   }
 }
 
-template <gpu_space Space, class Stream, class Sum>
-void add_privately(Space space, const Stream& updates, const private_layout& layout, Sum* sums) {
-  launch(space, layout.team == 1 ? thread_sums_kernel<Stream, Sum> : warp_sums_kernel<Stream, Sum>,
-         layout.blocks, layout.threads, layout.shared_bytes, {updates, sums, layout.threads});
+template <gpu_space Space, class Stream, class Targets, class Values, class Sums>
+void add_privately(Space space, const Stream& updates, [[maybe_unused]] const Targets& targets,
+                   [[maybe_unused]] const Values& values, const private_layout& layout, const Sums& sums) {
+  const auto run = [&](auto* kernel) {
+    launch(space, kernel, layout.blocks, layout.threads, layout.shared_bytes,
+           {updates, sums.data, layout.threads});
+  };
+  if (layout.by_warps) {
+    run(warp_sums_kernel<Stream, value_of<Sums>>);
+  } else if constexpr (Values::rank == 1) {
+    run(thread_sums_kernel<Stream, value_of<Sums>>);
+  } else {
+    add_by_columns(space, targets, values, layout, sums);
+  }
 }
 
 }  // namespace plait::detail

@@ -1,6 +1,6 @@
 // How updates at indices are scheduled. A GPU takes the first of these that it may:
 //
-//   private sums     for additions into few cells, unless they are of integers that have atomics
+//   private sums     for additions into few cells or rows, unless they are of integers that have atomics
 //   atomics          for those, and for reals whose order does not matter
 //   a sort           for all the rest
 #pragma once
@@ -49,11 +49,13 @@ void update_cells(Executor& executor, const char* name, const Destination& desti
   constexpr bool has_atomics = adds_atomically<Update, Destination>;
   if constexpr (gpu_space<space> && Update != update_kind::replace && !(has_atomics && std::integral<T>)) {
     using sum = compute_t<T>;
-    if (const private_layout layout(updates.count, cells, cells / destination.shape[0], sizeof(sum));
+    if (const private_layout layout(targets.shape[0], destination.shape[0], cells / destination.shape[0],
+                                    sizeof(sum));
         layout.threads > 0) {
       const auto sums = executor.template temporary<sum>(
           concatenated(dims<1>{layout.blocks}, destination.shape), "each block's sums");
-      step("in each block", sums, [&](auto where) { add_privately(where, updates, layout, sums.data); });
+      step("in each block", sums,
+           [&](auto where) { add_privately(where, updates, targets, values, layout, sums); });
       const auto totals =
           make_node<sum>(reduce_op<fold_reducer<add_fn, sum>, 1>{"sum", {}, {0}}, destination.shape, sums);
       return schedule(executor, destination,
