@@ -67,17 +67,16 @@ TEST_CASE("a sum over all pairs goes along rows, and is right whichever of its p
     };
     for (const int other : {0, 1}) {
       const auto total = sum(apart(0) * apart(other) + apart(1) * apart(1) + apart(2) * apart(0), 1);
+      const dense expected = tabulate({shape[0]}, [&](const index& at) {
+        double so_far = 0;
+        for (std::int64_t k = 0; k < shape[1]; ++k) {
+          const auto d = [&](int axis) { return sources.data[{axis, k}] - targets.data[{axis, at[0]}]; };
+          so_far += d(0) * d(other) + d(1) * d(1) + d(2) * d(0);
+        }
+        return so_far;
+      });
       const vector<float> out = total;
-      CHECK(values_of(out) == tabulate({shape[0]}, [&](const index& at) {
-              double expected = 0;
-              for (std::int64_t k = 0; k < shape[1]; ++k) {
-                const auto d = [&](int axis) {
-                  return sources.data[{axis, k}] - targets.data[{axis, at[0]}];
-                };
-                expected += d(0) * d(other) + d(1) * d(1) + d(2) * d(0);
-              }
-              return expected;
-            }));
+      CHECK(values_of(out) == expected);
       if (shape[1] >= shape[0])
         CHECK((std::ostringstream() << explain(out, total)).str().find("along rows") != std::string::npos);
     }
