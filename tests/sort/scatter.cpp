@@ -72,8 +72,8 @@ TEST_CASE("updates are added into some thousands of cells, whether they all coll
 
 TEST_CASE("rows of any length are added into few rows") {
   dice rng(177);
-  for (const auto& [rows, row_cells] :
-       {std::pair{64, 16}, {1, 1}, {7, 3}, {5, 129}, {63, 50}, {200, 9}, {384, 5}}) {
+  const std::pair<int, int> shapes[] = {{64, 16}, {1, 1}, {7, 3}, {5, 129}, {63, 50}, {200, 9}, {384, 5}};
+  for (const auto& [rows, row_cells] : shapes) {
     const std::int64_t count = rng.between(4 * rows, 4 * rows + (is_emulated ? 9000 : 300'000) / row_cells);
     CAPTURE(count);
     scattered<float, 2> out(rng, index{rows, row_cells}), values(rng, index{count, row_cells});
