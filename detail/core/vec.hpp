@@ -3,6 +3,8 @@
 
 #include <plait/detail/core/config.hpp>
 
+#include <bit>
+
 namespace plait::detail {
 
 /// Like std::array, but usable in kernels, sized by an `int`, and cheap to compile.
@@ -125,6 +127,15 @@ PLAIT_INLINE constexpr vec<Int, Rank> along_row(vec<Int, Rank> at, Cells cells) 
 }
 
 PLAIT_INLINE constexpr bool has_bit(unsigned bits, int number) { return (bits >> number & 1U) != 0; }
+
+/// The number of the lowest bit that is set, or 32. Under nvcc 12.6, a kernel gets 32 from cuda::std::countr_zero of any variable.
+PLAIT_INLINE int lowest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __clz(static_cast<int>(__brev(bits)));
+#else
+  return std::countr_zero(bits);
+#endif
+}
 
 template <class Int>
 PLAIT_INLINE constexpr Int lesser(Int a, Int b) {

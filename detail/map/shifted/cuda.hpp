@@ -15,8 +15,6 @@
 #include <plait/detail/core/divider.hpp>
 #include <plait/detail/map/shifted/fields.hpp>
 
-#include <cuda/std/bit>
-
 namespace plait::detail {
 
 template <class Space, int Pitch>
@@ -50,7 +48,7 @@ struct column_share {
     const int thread = static_cast<int>(threadIdx.x);
     const bool is_in_halo = thread >= tuning::shifted_team;
     const int member = thread % tuning::shifted_team;
-    const int bits = is_in_halo ? cuda::std::countr_zero(unsigned{tuning::shifted_halo}) : column_bits;
+    const int bits = is_in_halo ? lowest_bit(tuning::shifted_halo) : column_bits;
     column = (is_in_halo ? 1 << column_bits : 0) + (member & ((1 << bits) - 1));
     first_row = (member >> bits) * tuning::shifted_lanes;
     row_step = ((is_in_halo ? tuning::warp_size : tuning::shifted_team) >> bits) * tuning::shifted_lanes;
@@ -153,7 +151,7 @@ __global__ void __launch_bounds__(tuning::shifted_threads) shifted_kernel(const 
   const auto origin = args.tile * args.unravel(static_cast<int>(blockIdx.x));
   const column_share own({lesser(args.tile[down], args.plane[0] - origin[down]),
                           lesser(args.tile.back(), args.plane[1] - origin.back())},
-                         cuda::std::countr_zero(static_cast<unsigned>(args.tile.back())));
+                         lowest_bit(static_cast<unsigned>(args.tile.back())));
   (nth<K>(args.fields).template fill<true>(origin, own), ...);
   finish_copies();
   __syncthreads();

@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(tuning::private_threads)
       args.updates, args.threads, [&](index_t position, const typename Stream::value_type& value) {
         const int cell = static_cast<int>(position);
         const std::uint32_t peers = lanes_with_key<bits>(cell);
-        const Sum total = sum_of_list(convert<Sum>(value), cuda::std::countr_zero(peers & later));
+        const Sum total = sum_of_list(convert<Sum>(value), lowest_bit(peers & later));
         __syncwarp();
         if (cell < cells && (peers & earlier) == 0) own[cell] = add_fn{}(own[cell], total);
       });

@@ -10,8 +10,6 @@
 #include <plait/detail/stencil/cuda.hpp>
 #include <plait/detail/stencil/pipeline/steps.hpp>
 
-#include <cuda/std/bit>
-
 namespace plait::detail {
 
 struct block_team {
@@ -200,7 +198,7 @@ __global__ void __launch_bounds__(tuning::pipeline_threads, tuning::pipeline_blo
   const block_tile<Width, Rank> tile(layout, shared_memory(), blockIdx.x);
   PLAIT_NO_UNROLL
   for (unsigned left = layout.readers_of_memory; left != 0; left &= left - 1) {
-    const auto& step = layout.steps[cuda::std::countr_zero(left)];
+    const auto& step = layout.steps[lowest_bit(left)];
     visit_step(Steps{}, step.code, args.arguments + step.arguments,
                [&](const auto& own) { start_step(tile, step, own); });
   }

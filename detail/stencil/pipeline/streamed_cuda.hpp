@@ -13,8 +13,6 @@
 #include <plait/detail/stencil/pipeline/streamed_tile.hpp>
 #include <plait/detail/stencil/streaming/sums_cuda.hpp>
 
-#include <cuda/std/bit>
-
 namespace plait::detail {
 
 /// Starts to load some of a thread's cells, from a reader that counts from the first.
@@ -116,7 +114,7 @@ __device__ __forceinline__ void run_step(const streamed_tile& tile, const combin
   vec<T, streamed_plane::rows> values;
   PLAIT_UNROLL
   for (int k = 0; k < streamed_plane::rows; ++k) {
-    const int row = has_bit(wanted, k) ? k : cuda::std::countr_zero(wanted);
+    const int row = has_bit(wanted, k) ? k : lowest_bit(wanted);
     values[k] = read_with<1>(combine.source, dims<3>{}, tile,
                              streamed_tile::offset_of(tile.row + row, tile.column))[0];
   }
@@ -169,7 +167,7 @@ __device__ __forceinline__ void run_step(const streamed_tile& tile, const Step& 
   }
   PLAIT_NO_UNROLL
   for (unsigned left = plan.wanted; left != 0; left &= left - 1) [[unlikely]] {
-    const int k = cuda::std::countr_zero(left);
+    const int k = lowest_bit(left);
     const cell_index<3> cell{0, tile.row + k, tile.column};
     decltype(values_of_step<1>(tile, stencil, cell)) value;
     if (has_bit(plan.computed, k)) {
@@ -220,7 +218,7 @@ __global__ void __launch_bounds__(streamed_plane::threads, tuning::streamed_pipe
   const auto for_steps = [&](unsigned some, const auto& run) {
     PLAIT_NO_UNROLL
     for (; some != 0; some &= some - 1) {
-      tile.running = cuda::std::countr_zero(some);
+      tile.running = lowest_bit(some);
       visit_step(type_list<Steps...>{}, tile.step().code, args.arguments + tile.step().arguments,
                  [&]<class Step>(const Step& own) { run(own, static_cast<step_memory<Step>&>(memories)); });
     }

@@ -10,8 +10,6 @@
 #include <plait/detail/stencil/streaming/source.hpp>
 #include <plait/detail/stencil/streaming/windows.hpp>
 
-#include <cuda/std/bit>
-
 namespace plait::detail {
 
 /// Planes count from the first of the column.
@@ -188,7 +186,7 @@ class plane_ring {
     for (int k = 0; k < Count; ++k) some |= all && chosen.to[k] >= 0 ? 1U << k : 0;
     PLAIT_NO_UNROLL
     for (; some != 0; some &= some - 1) {
-      const cell_index<3> cell = place<IsRow>(cuda::std::countr_zero(some));
+      const cell_index<3> cell = place<IsRow>(lowest_bit(some));
       const auto found = ends_.input.halo.locate(corner + cell, ends_.input.halo.shape, set);
       T* const row = cells + cell[1] * shape().extents[2] + cell[2];
       PLAIT_NO_UNROLL
