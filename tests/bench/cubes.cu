@@ -189,16 +189,13 @@ struct stream_and_collide {
 
 template <int... Q>
 void lattice_boltzmann(std::integer_sequence<int, Q...> /*velocities*/) {
-  constexpr std::int64_t edge = 256;
-  const std::array now{cube(plait::random_uniform<float>(Q, edge, edge, edge) + 1)...};
-  const std::array known{to_vector(now[Q])...};
+  const std::array noise{operand<float, 3>(Q, 256, 256, 256)...};
+  const std::array now{cube(noise[Q] + 1)...};
   auto next = now;
   const auto expected = [&](std::int64_t cell) {
     const auto arriving = [&](int q) {
-      std::int64_t from = 0;
-      for (std::int64_t axis = 0, pitch = edge * edge; axis < 3; ++axis, pitch /= edge)
-        from += (cell / pitch + edge - velocity(q, static_cast<int>(axis))) % edge * pitch;
-      return known[q][from];
+      const std::array<std::int64_t, 3> back{-velocity(q, 0), -velocity(q, 1), -velocity(q, 2)};
+      return static_cast<float>(neighbour(noise[q], cell, back, true)) + 1;
     };
     return stream_and_collide<Q...>::collide({arriving(Q)...});
   };
