@@ -3,7 +3,7 @@
 // The result has the type of an input cell times a weight.
 #pragma once
 
-#include <plait/boundary.hpp>
+#include <plait/boundary/make_halo.hpp>
 #include <plait/detail/stencil/correlate/stage.hpp>
 #include <plait/detail/stencil/pipeline/stage.hpp>
 #include <plait/expression.hpp>

@@ -2,7 +2,7 @@
 // them. An axis may count from the end; one out of range throws index_error.
 #pragma once
 
-#include <plait/boundary.hpp>
+#include <plait/boundary/make_halo.hpp>
 #include <plait/detail/expr/gather.hpp>
 #include <plait/detail/expr/generate.hpp>
 #include <plait/detail/expr/pad.hpp>

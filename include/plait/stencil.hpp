@@ -2,7 +2,7 @@
 // stencil are both fused into its kernel. The result has the input's shape, unless the boundary is `valid`.
 #pragma once
 
-#include <plait/boundary.hpp>
+#include <plait/boundary/make_halo.hpp>
 #include <plait/detail/stencil/box/stage.hpp>
 #include <plait/detail/stencil/iterate/stage.hpp>
 #include <plait/detail/stencil/pipeline/stage.hpp>
