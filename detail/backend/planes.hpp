@@ -51,11 +51,21 @@ PLAIT_INLINE void store_fields(const Pointers& fields, int offset, const packet<
   (store_aligned(field<K>(fields) + offset, field_lanes<K>(values)), ...);
 }
 
-/// The same at any offset.
+template <class Pointers, class T, int Width>
+PLAIT_INLINE void store_fields(const Pointers& fields, int offset, const packet<T, Width>& values) {
+  store_fields(fields, offset, values, field_indices<T>{});
+}
+
 template <class Pointers, class T, int Width, int... K>
 PLAIT_INLINE void scatter_fields(const Pointers& fields, index_t offset, const packet<T, Width>& values,
                                  std::integer_sequence<int, K...> /*fields*/) {
   (store_strided(field<K>(fields) + offset, 1, field_lanes<K>(values)), ...);
+}
+
+/// The same at any offset.
+template <class Pointers, class T, int Width>
+PLAIT_INLINE void scatter_fields(const Pointers& fields, index_t offset, const packet<T, Width>& values) {
+  scatter_fields(fields, offset, values, field_indices<T>{});
 }
 
 template <class T, int Width, class... Packets>
@@ -72,16 +82,26 @@ PLAIT_INLINE packet<T, Width> load_fields(const Pointers& fields, int offset,
   return zip_lanes<T, Width>(load_aligned<Width>(field<K>(fields) + offset)...);
 }
 
-/// The same from any offset, with the lanes `step` apart.
+template <class T, int Width, class Pointers>
+PLAIT_INLINE packet<T, Width> load_fields(const Pointers& fields, int offset) {
+  return load_fields<T, Width>(fields, offset, field_indices<T>{});
+}
+
 template <class T, int Width, class Pointers, int... K>
 PLAIT_INLINE packet<T, Width> gather_fields(const Pointers& fields, index_t offset, int step,
                                             std::integer_sequence<int, K...> /*fields*/) {
   return zip_lanes<T, Width>(load_strided<Width>(field<K>(fields) + offset, step)...);
 }
 
+/// The same from any offset, with the lanes `step` apart.
+template <class T, int Width, class Pointers>
+PLAIT_INLINE packet<T, Width> gather_fields(const Pointers& fields, index_t offset, int step = 1) {
+  return gather_fields<T, Width>(fields, offset, step, field_indices<T>{});
+}
+
 template <class T, class Pointers>
 PLAIT_INLINE packet<T, 1> load_cell(const Pointers& fields, index_t offset) {
-  return gather_fields<T, 1>(fields, offset, 1, field_indices<T>{});
+  return gather_fields<T, 1>(fields, offset);
 }
 
 }  // namespace plait::detail

@@ -87,7 +87,7 @@ struct cell_block {
     const index_t pitch = pitch_of<Axis>();
     for_each_packet<Axis == Rank - 1 ? width : 1>(count, [&, first = at[Axis]](auto lanes, index_t i) {
       at[Axis] = first + i;
-      scatter_fields(to, offset + i * pitch, read<lanes()>(reader, at), field_indices<T>{});
+      scatter_fields(to, offset + i * pitch, read<lanes()>(reader, at));
     });
   }
 
@@ -96,7 +96,7 @@ struct cell_block {
   void load_line(const extended_reader<Reader, Rule, Rank>& input, const dims<Rank>& at, index_t count,
                  index_t offset) const {
     const auto put = [&, to = fields, pitch = pitch_of<Axis>()](index_t i, const T& value) {
-      scatter_fields(to, offset + i * pitch, packet<T, 1>{value}, field_indices<T>{});
+      scatter_fields(to, offset + i * pitch, packet<T, 1>{value});
     };
     const auto place = [&](index_t i) {
       dims<Rank> cell = at;

@@ -53,7 +53,7 @@ struct stencil_reader {
 
  private:
   template <int... K>
-  PLAIT_INLINE Out value_at(const dims<Rank>& centre, std::integer_sequence<int, K...> fields) const {
+  PLAIT_INLINE Out value_at(const dims<Rank>& centre, std::integer_sequence<int, K...> /*fields*/) const {
     const dims<Rank> corner = centre - input.halo.before;
     dims<Rank> tap{};
     if constexpr (requires { Rule::radius(); }) {
@@ -63,7 +63,7 @@ struct stencil_reader {
       const pointers_to<In> cells(nth<K>(copy).begin()...);
       PLAIT_NO_UNROLL
       for (int k = 0; k < product(extents); ++k, advance(tap, extents))
-        scatter_fields(cells, k, packet<In, 1>{input.cell(corner + tap)}, fields);
+        scatter_fields(cells, k, packet<In, 1>{input.cell(corner + tap)});
       return apply_at(rule, cells, product(extents) / 2, row_major_strides(extents), centre);
     } else {
       Out total{};

@@ -145,8 +145,7 @@ __device__ __forceinline__ bool start_plain_tile(
     PLAIT_UNROLL
     for (int k = 0; k < batch; ++k)
       store_fields(tile, number(k) * Width,
-                   reader.template apply<Width>(copy_bits<packet<T, Width>>(loaded[k])),
-                   field_indices<Pointers>{});
+                   reader.template apply<Width>(copy_bits<packet<T, Width>>(loaded[k])));
   }
   return true;
 }
@@ -176,9 +175,7 @@ __device__ __forceinline__ void load_inside(const Reader& reader, const dims<Ran
     }
     PLAIT_UNROLL
     for (int k = 0; k < batch; ++k) {
-      if (wanted[k])
-        store_fields(tile, (first + k * Threads) * Width, finish_read<Width>(source, loaded[k]),
-                     field_indices<Pointers>{});
+      if (wanted[k]) store_fields(tile, (first + k * Threads) * Width, finish_read<Width>(source, loaded[k]));
     }
   }
 }
@@ -237,7 +234,7 @@ template <int Threads = tuning::tile_threads, class Input, class T, int Rank>
 __device__ __forceinline__ void save_border(const Input& input, const dims<Rank>& origin,
                                             const tile_border<T, Rank>& border) {
   const auto store = [&](int number, const packet<T, 1>& value) {
-    store_fields(border.saved, number, value, field_indices<T>{});
+    store_fields(border.saved, number, value);
   };
   const auto& [first, last] = border.ring.outer;
   if (cell_range<Rank>(dims<Rank>{} - origin, input.halo.shape - origin, last).holds(first, last - first)) {
@@ -266,7 +263,7 @@ __device__ __forceinline__ void start_tile(const Input& input, const dims<Rank>&
   if (inside.holds({}, grid.extents)) return;
   for_each_in<Threads>(rest, [&](const cell_index<Rank>& cell) {
     store_fields(tile, inner_product(cell, row_major_strides(grid.extents)),
-                 packet<T, 1>{input.cell(origin + cell)}, field_indices<T>{});
+                 packet<T, 1>{input.cell(origin + cell)});
   });
 }
 
@@ -278,8 +275,7 @@ __device__ __forceinline__ void load_border(const tile_border<T, Rank>& border,
   move_ring<Threads>(
       border.ring, [&](int number) { return load_cell<T>(border.saved, number); },
       [&](int number, const packet<T, 1>& value) {
-        store_fields(tile, inner_product(border.ring[number], row_major_strides(extents)), value,
-                     field_indices<T>{});
+        store_fields(tile, inner_product(border.ring[number], row_major_strides(extents)), value);
       });
 }
 

@@ -39,11 +39,11 @@ __global__ void __launch_bounds__(tuning::sweep_tile.threads, tuning::sweep_tile
       if (tile == 0) carry = read_one(args.first, first);
       in_batches<batch>(mover.cells_in(tile), [&](auto count, int done) {
         constexpr int size = decltype(count)::value;
-        const auto given = gather_fields<In, size>(in, offset + done, 1, field_indices<In>{});
+        const auto given = gather_fields<In, size>(in, offset + done);
         packet<Carry, size> results;
         PLAIT_UNROLL
         for (int k = 0; k < size; ++k) results[k] = carry = args.step(carry, given[k]);
-        scatter_fields(out, offset + done, results, field_indices<Carry>{});
+        scatter_fields(out, offset + done, results);
       });
     });
     __syncthreads();

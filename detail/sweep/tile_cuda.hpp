@@ -60,7 +60,7 @@ class line_mover {
                                          const Pointers& to) const {
     const auto source = rebased(reader, first_in(tile));
     for_each_cell<Front, Back>(tile, [&](int k, const dims<Rank>& /*at*/, int offset) {
-      scatter_fields(to, offset, finish_read<1>(source, cells[k]), field_indices<Pointers>{});
+      scatter_fields(to, offset, finish_read<1>(source, cells[k]));
     });
   }
 

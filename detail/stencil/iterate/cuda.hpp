@@ -72,8 +72,7 @@ class temporal_cells<Layout, In, State, std::integer_sequence<int, K...>> {
       PLAIT_UNROLL
       for (int lane = 0; lane < width; ++lane) {
         const packet<State, 1> value{convert<State>(cells_[first + lane])};
-        if (live.holds(along_row(cell, lane)))
-          store_fields(tile_, own_offset(first) + lane, value, field_indices<State>{});
+        if (live.holds(along_row(cell, lane))) store_fields(tile_, own_offset(first) + lane, value);
       }
     }
   }
@@ -194,7 +193,7 @@ __device__ __attribute__((noinline)) void renew_images(vec<Axis, Rank> axes, cel
     const In value = extend_tile(halo, inside, cell, [&](const cell_index<Rank>& from) {
       return load_cell<In>(tile, offset_of(from))[0];
     });
-    store_fields(tile, offset_of(cell), packet<State, 1>{convert<State>(value)}, field_indices<State>{});
+    store_fields(tile, offset_of(cell), packet<State, 1>{convert<State>(value)});
   });
 }
 
@@ -208,7 +207,7 @@ __device__ __attribute__((noinline)) void hold_cells(const halo_rules<Axis, Rank
       cell_ring<Rank>{inside, inside.clipped(live)}, [&](const cell_index<Rank>& cell) {
         const int offset = inner_product(cell, row_major_strides(Layout::tile()));
         const packet<State, 1> value{halo.held_value(origin + cell, load_cell<State>(tile, offset)[0])};
-        store_fields(tile, offset, value, field_indices<State>{});
+        store_fields(tile, offset, value);
       });
 }
 
@@ -288,7 +287,7 @@ __global__ void __launch_bounds__(product(Layout::grid()),
     for (int row = 0; row < Layout::stored_rows; ++row) {
       const int offset =
           inner_product(down_rows(cell + tiles.before, row), row_major_strides(Layout::tile()));
-      rows[row] = load_fields<State, width>(tile, offset, field_indices<State>{});
+      rows[row] = load_fields<State, width>(tile, offset);
     }
     args.ends.store(bounds, cell, rows);
   }

@@ -125,7 +125,7 @@ class sliding_buffers<Out, In, Ends, Rank, std::integer_sequence<int, K...>> {
       for (; count > 0; --count, ++cell.back()) {
         const index_t offset = inner_product(cell, now_.strides);
         const packet<Out, 1> value{halo.held_value(origin_ + cell, load_cell<Out>(now_.fields, offset)[0])};
-        scatter_fields(now_.fields, offset, value, field_indices<Out>{});
+        scatter_fields(now_.fields, offset, value);
       }
     });
   }

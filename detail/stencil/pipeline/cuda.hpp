@@ -44,7 +44,7 @@ __device__ __forceinline__ void fill_plane(const block_tile<Width, Rank>& tile, 
     const vec<packet<T, Lanes>, Rows> values = compute(cell, offset, is_whole);
     PLAIT_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      if (row >= repeated) store_fields(plane, offset + row * pitch, values[row], field_indices<T>{});
+      if (row >= repeated) store_fields(plane, offset + row * pitch, values[row]);
     }
   }
 }

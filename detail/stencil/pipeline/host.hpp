@@ -52,8 +52,7 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
     const int first = tile.offset_of(cell);
     for_each_packet<host_width<widest_field<T>>>(count, [&](auto lanes, index_t done) {
       const int offset = first + static_cast<int>(done);
-      scatter_fields(plane, offset, read_with<lanes()>(source, dims<Rank>{}, tile, offset),
-                     field_indices<T>{});
+      scatter_fields(plane, offset, read_with<lanes()>(source, dims<Rank>{}, tile, offset));
     });
   });
 }
@@ -82,7 +81,7 @@ void run_step(const thread_tile<Rank>& tile, const step_layout<Rank>& step,
       for (index_t i = 0; i < count; ++i) {
         packet<Out, 1> value;
         fill(value.begin(), i, 1);
-        scatter_fields(output, first + i, value, field_indices<Out>{});
+        scatter_fields(output, first + i, value);
       }
     } else {
       fill(output + first, 0, count);

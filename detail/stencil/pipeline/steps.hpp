@@ -91,10 +91,9 @@ struct plane_op {
   PLAIT_INLINE packet<T, Width> read(const Index& /*at*/, const Tile& tile, int offset) const {
     const auto fields = tile.template plane<T>(plane);
     if constexpr (Tile::has_aligned_packets && !Strided) {
-      return load_fields<T, Width>(fields, offset, field_indices<T>{});
+      return load_fields<T, Width>(fields, offset);
     } else {
-      return gather_fields<T, Width>(fields, offset, Strided ? tile.layout.scale.back() : 1,
-                                     field_indices<T>{});
+      return gather_fields<T, Width>(fields, offset, Strided ? tile.layout.scale.back() : 1);
     }
   }
 };
@@ -210,7 +209,7 @@ PLAIT_INLINE cell_ring<Rank> prepare_stencil(const Tile& tile, const step_layout
       const packet<In, 1> value{extend_tile(halo, input_array, cell, [&](const cell_index<Rank>& from) {
         return load_cell<In>(input, tile.offset_of(from))[0];
       })};
-      scatter_fields(input, tile.offset_of(cell), value, field_indices<In>{});
+      scatter_fields(input, tile.offset_of(cell), value);
     });
     tile.sync();
   }
@@ -228,7 +227,7 @@ PLAIT_INLINE void keep_fixed_cells(const Tile& tile, const step_layout<Rank>& st
     const packet<Out, 1> value{
         held_value<Out>(halo, tile.corner + step.where.shift + cell,
                         load_cell<In>(tile.template plane<In>(step.input), offset)[0])};
-    scatter_fields(tile.template plane<Out>(step.plane), offset, value, field_indices<Out>{});
+    scatter_fields(tile.template plane<Out>(step.plane), offset, value);
   });
 }
 

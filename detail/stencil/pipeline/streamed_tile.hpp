@@ -197,7 +197,7 @@ class streamed_tile {
 
   template <class Pointers, class T>
   PLAIT_INLINE static void put(const Pointers& cells, int offset, const T& value) {
-    scatter_fields(cells, offset, packet<T, 1>{value}, field_indices<T>{});
+    scatter_fields(cells, offset, packet<T, 1>{value});
   }
 
   const pipeline_layout<1, 3>& layout;
