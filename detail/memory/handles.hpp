@@ -4,6 +4,7 @@
 
 #include <plait/detail/memory/stream.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace plait::detail {
@@ -31,13 +32,18 @@ inline cudaStream_t library_stream() { return queue() != nullptr ? queue() : PLA
 template <class Handle>
 class handle_lease {
  public:
-  /// `create(&handle)` is called if none is idle.
-  template <class Create>
-  handle_lease(const char* operation, const char* library, const Create& create) {
+  /// `create(&handle)` is called if there is no idle one that `fits`.
+  template <class Create, class Fits = bool (*)(Handle)>
+  handle_lease(
+      const char* operation, const char* library, const Create& create,
+      const Fits& fits = [](Handle) { return true; }) {
     const idle_handles::shelf::key_type key{cuda_context::current(operation).id, library};
     {
       const std::lock_guard lock(idle_.mutex);
-      entry_ = idle_.handles.extract(key);
+      const auto [first, last] = idle_.handles.equal_range(key);
+      const auto found =
+          std::find_if(first, last, [&](const auto& idle) { return fits(static_cast<Handle>(idle.second)); });
+      if (found != last) entry_ = idle_.handles.extract(found);
     }
     if (entry_) return;
     entry_ = idle_handles::shelf{{key, nullptr}}.extract(key);

@@ -5,51 +5,9 @@
 #include <plait/detail/expr/math.hpp>
 #include <plait/detail/plan/assign.hpp>
 #include <plait/detail/solve/batched_qr_cuda.hpp>
-
-#include <cusolverDn.h>
+#include <plait/detail/solve/lease_cuda.hpp>
 
 namespace plait::detail {
-
-inline void check(cusolverStatus_t status, const char* operation) {
-  if (status == CUSOLVER_STATUS_SUCCESS) return;
-  if (status == CUSOLVER_STATUS_ALLOC_FAILED) fail<out_of_memory>(operation, "cuSOLVER could not allocate");
-  if (status == CUSOLVER_STATUS_INVALID_VALUE || status == CUSOLVER_STATUS_NOT_SUPPORTED)
-    fail<shape_error>(operation, "cuSOLVER does not take a matrix of this size (status ",
-                      static_cast<int>(status), ")");
-  fail<cuda_error>(operation, "cuSOLVER failed with status ", static_cast<int>(status));
-}
-
-class solver_lease : public handle_lease<cusolverDnHandle_t> {
- public:
-  explicit solver_lease(const char* name)
-      : handle_lease(name, "cuSOLVER",
-                     [&](cusolverDnHandle_t* made) { check(cusolverDnCreate(made), name); }),
-        name_(name) {
-    check(cusolverDnSetStream(handle(), library_stream()), name);
-  }
-
-  /// Calls a routine of the 64-bit interface for each of `count` matrices. `with(k, call)` gives `call` the arguments for one,
-  /// from the third to the last type.
-  template <class Query, class Routine, class With>
-  void for_each(index_t count, int* info, Query query, Routine routine, const With& with) const {
-    std::size_t on_device = 0;
-    std::size_t on_host = 0;
-    with(0, [&](auto... given) { check(query(handle(), nullptr, given..., &on_device, &on_host), name_); });
-    const auto device_bytes = scratch_of<std::uint8_t>(static_cast<index_t>(on_device));
-    std::vector<std::byte> host_bytes(on_host);
-    for (index_t k = 0; k < count; ++k) {
-      with(k, [&](auto... given) {
-        check(routine(handle(), nullptr, given..., device_bytes.data, on_device, host_bytes.data(), on_host,
-                      info + k),
-              name_);
-      });
-    }
-    if (on_host > 0) memory<device>::synchronize();
-  }
-
- private:
-  const char* name_;
-};
 
 /// The default settings of a Jacobi method.
 template <class Settings>
