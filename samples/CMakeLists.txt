@@ -1,6 +1,7 @@
 # Each sample is built by nvcc if there is one, and runs on the GPU; otherwise it is plain C++ and runs in host space.
 
-string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}") # it compiles in a sixth less time
+# In host space the samples take far longer to build than to run, and -O1 builds them in three quarters of the time of -O2.
+string(REPLACE -O3 -O1 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 set(environment ${plait_test_environment})
 plait_add_precompiled(samples_precompiled plait_program sample.hpp)
 

@@ -6,7 +6,7 @@ namespace {
 
 constexpr const char* usage =
     R"(acoustic: sound from a point source in a cube passes a line of receivers, and dies in an absorbing layer.
-  --size N     cells along a side (96)
+  --size N     cells along a side (96 on a GPU, 64 in host space)
   --out FILE   the picture of the source's plane (acoustic.bmp)
 )";
 
@@ -35,7 +35,7 @@ struct leapfrog {
 };
 
 bool acoustic(sample::arguments& args) {
-  const auto n = args.number("--size", 96, 4 * layer);
+  const auto n = args.number("--size", sample::on_gpu ? 96 : 64, 4 * layer);
   const auto path = args.text("--out", "acoustic.bmp");
   args.expect_no_more();
   const std::int64_t middle = n / 2;

@@ -3,7 +3,7 @@
 namespace {
 
 constexpr const char* usage = R"(gray_scott: two chemicals react and diffuse on a torus, and grow into a maze.
-  --size N     cells along a side (256)
+  --size N     cells along a side (256 on a GPU, 128 in host space)
   --steps N    (12000)
   --out FILE   the picture (gray_scott.bmp)
 The first 50 steps are checked against a plain loop.
@@ -37,7 +37,7 @@ std::vector<float> plain_loop(std::vector<float> u, std::vector<float> v, std::i
 }
 
 bool gray_scott(sample::arguments& args) {
-  const auto n = args.number("--size", 256, 1);
+  const auto n = args.number("--size", sample::on_gpu ? 256 : 128, 1);
   const auto steps = args.number("--steps", 12'000);
   const auto path = args.text("--out", "gray_scott.bmp");
   args.expect_no_more();

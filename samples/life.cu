@@ -4,7 +4,7 @@ namespace {
 
 constexpr const char* usage =
     R"(life: Conway's Game of Life on a torus, once from a glider and once from random cells.
-  --size N     cells along a side (512)
+  --size N     cells along a side (512 on a GPU, 256 in host space)
   --steps N    generations (1000)
   --out FILE   the picture of the random start's last generation (life.bmp)
 )";
@@ -21,7 +21,7 @@ struct glider {
 };
 
 bool life(sample::arguments& args) {
-  const auto n = args.number("--size", 512, 8);
+  const auto n = args.number("--size", sample::on_gpu ? 512 : 256, 8);
   const auto steps = args.number("--steps", 1000);
   const auto path = args.text("--out", "life.bmp");
   args.expect_no_more();
