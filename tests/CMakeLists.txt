@@ -26,8 +26,9 @@ if(NOT PLAIT_DOCTEST_DIR)
 endif()
 
 option(PLAIT_TEST_WIDE "Test more element types and larger cases, which takes longer to compile" OFF)
-if(NOT PLAIT_TEST_WIDE AND NOT PLAIT_SANITIZE) # so that tests/run keeps to its time without a GPU
-  list(REMOVE_ITEM host_tests memory/structs sort/order_numpy solve/solve_numpy fft/fft_numpy)
+if(NOT PLAIT_TEST_WIDE AND NOT PLAIT_SANITIZE) # so that tests/run keeps to its time without a GPU; CI runs these with the sanitizers
+  list(REMOVE_ITEM host_tests memory/structs plan/layouts reduce/rows stencil/pipeline
+    kron/linalg_numpy sort/order_numpy solve/solve_numpy fft/fft_numpy)
 endif()
 
 add_library(test_options INTERFACE)
@@ -106,7 +107,10 @@ foreach(space IN LISTS PLAIT_TEST_SPACES)
     continue()
   endif()
   add_executable(test_mpi_${space})
-  plait_add_sources(test_mpi_${space} ${language} support/space.cpp mpi/arrays.cpp mpi/stencils.cpp mpi/parts.cpp mpi/files.cpp)
+  block() # this program is a quarter of the other's size
+    math(EXPR PLAIT_UNITS "(${PLAIT_UNITS} + 3) / 4")
+    plait_add_sources(test_mpi_${space} ${language} support/space.cpp mpi/arrays.cpp mpi/stencils.cpp mpi/parts.cpp mpi/files.cpp)
+  endblock()
   target_compile_definitions(test_mpi_${space} PRIVATE PLAIT_TEST_${upper})
   target_link_libraries(test_mpi_${space} PRIVATE test_support plait::mpi)
   plait_use_precompiled(test_mpi_${space} ${language} tests_precompiled)

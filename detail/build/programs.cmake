@@ -81,6 +81,8 @@ endif()
 target_link_libraries(plait_program INTERFACE plait::plait)
 target_compile_options(plait_program INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>" $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>)
+# By default g++ spends a tenth of its time on these programs in collecting garbage.
+target_compile_options(plait_program INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=1000000>)
 if(PLAIT_SANITIZE)
   # Thrust's sort binds references to null on purpose. AddressSanitizer still reports any access through one.
   target_compile_options(plait_program INTERFACE
